@@ -1,0 +1,56 @@
+"""Tune a stochastic algorithm and prove the result on unseen instances."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tunewright.errors import InputError, StoreError, TargetError, TunewrightError
+    from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned, Verdict
+    from tunewright.runs.command import Command
+    from tunewright.runs.responses import Response
+    from tunewright.space import Choice, Component, Integer, Ordinal, Real, Space
+    from tunewright.study import Study
+    from tunewright.tuners import Block, Problem, Trial, Tuner
+
+__version__ = "0.1.0"
+__all__ = [
+    "Block",
+    "Checked",
+    "Choice",
+    "Command",
+    "Compared",
+    "Component",
+    "InputError",
+    "Integer",
+    "Ordinal",
+    "Problem",
+    "Real",
+    "Response",
+    "Space",
+    "StoreError",
+    "Study",
+    "StudyStatus",
+    "TargetError",
+    "Trial",
+    "Tuned",
+    "Tuner",
+    "TunewrightError",
+    "Verdict",
+]
+
+_HOMES = ("errors", "space", "tuners", "runs.responses", "runs.command", "procedures.results", "study")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        # Loaded on first use, so that --help and worker processes start without NumPy.
+        if name in __all__:
+            for home in _HOMES:
+                if hasattr(module := import_module(f"{__name__}.{home}"), name):
+                    return globals().setdefault(name, getattr(module, name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,34 @@
+from tunewright.cli.shared import Json, Margin, Seed, Store, StudyFile, Workers, opened, show
+
+
+def tune(
+    study: StudyFile,
+    /,
+    *,
+    budget: int | None = None,
+    tuner: str | None = None,
+    confirm: int | None = None,
+    margin: Margin = None,
+    workers: Workers = None,
+    seed: Seed = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Find the best setting that a budget allows, and test it against the defaults.
+
+    Run it again to resume, or with a larger budget to carry on. Options replace what the study file says.
+
+    Parameters
+    ----------
+    budget
+        The runs for the search.
+    tuner
+        "auto" (the default) or "random".
+    confirm
+        The runs for the verdict, on top of the budget; 0 skips it.
+    """
+    from tunewright.report.terminal import tuned_text
+
+    with opened(study, store=store, resumable=True, workers=workers, seed=seed) as loaded:
+        tuned = loaded.tune(budget, tuner=tuner, confirm=confirm, margin=margin)
+    show(tuned, tuned_text(tuned, loaded.command(tuned.best) if loaded.has_command else None), json=json)

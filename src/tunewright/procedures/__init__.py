@@ -1,0 +1,1 @@
+"""The questions that a study answers, and the parts that they share."""

@@ -1,0 +1,59 @@
+"""Is the study wired up correctly? One run of the baseline, shown in full and not stored."""
+
+from __future__ import annotations
+
+from contextlib import closing
+
+from tunewright.procedures.results import Checked
+from tunewright.procedures.setup import Setup
+from tunewright.procedures.split import Blocks
+from tunewright.runs.progress import Progress, Running
+from tunewright.runs.targets import CommandTarget
+
+
+def check(setup: Setup) -> Checked:
+    target, split, config = setup.target, setup.split(hold_out=True), setup.space.baseline
+    identity = target.identity()
+    number, seed = Blocks(len(split.train), setup.seed, for_search=True, exact=setup.exact)(0)
+    instance = split.train[number]
+    progress = Progress()
+    progress.begin("Trial run", 1)
+    with closing(setup.pool()) as pool, setup.display.follow(progress):
+        progress.start(1, Running.now(config, instance.name, seed))
+        outcome = pool.submit(lambda execute, _: execute(target.job(config, instance, seed)))()
+    identity.settle()
+    instance.fingerprint.settle()
+
+    objective = setup.objective()
+    value = objective.value(outcome, instance) if outcome.ok else None
+    times = {"wall": outcome.wall, "cpu": outcome.cpu or 0.0}
+    measured = {name: times[each.measure] for name, each in target.responses.items() if each.measure and outcome.ok}
+    notes, sources = [], {}
+    if isinstance(target, CommandTarget):
+        sources = {name: response.source for name, response in target.printed.items()}
+        if "seed" not in target.template.named and not setup.deterministic:
+            notes.append("The command has no {seed}. If it uses no randomness, set deterministic = true to save runs.")
+        if "instance" not in target.template.named and len(split.all) > 1:
+            notes.append("The command has no {instance}, so it cannot tell the instances apart.")
+    return Checked(
+        ok=outcome.ok,
+        parameters=len(setup.space.names),
+        train_instances=len(split.train),
+        test_instances=len(split.unseen),
+        test_kind=split.kind,
+        config=config,
+        instance=instance.name,
+        seed=seed,
+        command=outcome.command,
+        output=outcome.output,
+        status=outcome.status.value,
+        reason=outcome.reason,
+        responses=outcome.values | measured,
+        sources=sources,
+        objective=objective.label,
+        goal="min" if objective.sign > 0 else "max",
+        value=value,
+        wall=outcome.wall,
+        cpu=outcome.cpu,
+        notes=tuple(notes),
+    )

@@ -1,0 +1,67 @@
+"""Is one configuration better than another, and by how much?"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from tunewright.errors import InputError, suggest
+from tunewright.procedures.confirm import confirm, possible_blocks, usual_blocks
+from tunewright.procedures.objective import Margin
+from tunewright.procedures.results import Compared, Verdict, plain
+from tunewright.procedures.setup import Setup
+from tunewright.procedures.split import Split, one_of_each
+from tunewright.runs.files import digest
+from tunewright.space import Config, Space
+
+FAVOUR = ["better", "equivalent", "inconclusive", "worse"]
+
+
+def compare(
+    setup: Setup, given: Mapping[str, Mapping[str, Any]], budget: int | None, margin: Margin, on: str
+) -> Compared:
+    configs = _complete(setup.space, given)
+    if on not in ("test", "all"):
+        raise InputError(f"on = {on!r}; {suggest(on, ['test', 'all'])}")
+    split = setup.split(hold_out=True)
+    if on == "all":
+        split = Split([], one_of_each(split.all), "given")
+    with setup.bench(split) as bench:
+        budget = usual_blocks(split, 0) * len(configs) if budget is None else budget
+        blocks = possible_blocks(bench, budget // len(configs))
+        definition = {
+            "configs": list(configs.items()),
+            "runs": blocks * len(configs),
+            "seed": setup.seed,
+            "instances": digest([(each.key, each.reference) for each in split.test]),
+            "objective": bench.objective.definition,
+        }
+        question = bench.questions.ask(bench.runner.version.id, "compare", definition)
+        plan = f"Comparing {len(configs)} configurations in {blocks * len(configs):,} runs, on {min(blocks, len(split.test)):,}"
+        if split.kind == "held out":
+            plan += f' of the {len(split.all):,} instances: those held out from every search. on = "all" uses them all.'
+        else:
+            plan += " instances."
+        setup.display.announce(plan)
+        verdicts, runs = confirm(bench, question.id, configs, blocks, margin, seen=on == "all")
+        compared = Compared(
+            verdict=min(verdicts.values(), key=_standing), verdicts=verdicts, configs=configs, budget=budget, runs=runs
+        )
+        bench.questions.answer(question.id, plain(compared))
+        return compared
+
+
+def _complete(space: Space, given: Mapping[str, Mapping[str, Any]]) -> dict[str, Config]:
+    if not isinstance(given, Mapping) or len(given) < 2:
+        raise InputError('compare needs two or more named configurations, as in {"old": {...}, "new": {...}}')
+    configs = {}
+    for name, changes in given.items():
+        try:
+            configs[str(name)] = space.complete(changes)
+        except InputError as error:
+            raise InputError(f"configuration {name!r}: {error}") from None
+    return configs
+
+
+def _standing(verdict: Verdict) -> tuple[int, float]:
+    return FAVOUR.index(verdict.outcome), verdict.difference * (1 if verdict.goal == "min" else -1)

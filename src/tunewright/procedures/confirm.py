@@ -1,0 +1,86 @@
+"""Running configurations side by side on the test blocks, for a verdict."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Callable, Mapping
+
+from tunewright.procedures.first_runs import FirstRuns
+from tunewright.procedures.objective import Margin
+from tunewright.procedures.results import Verdict
+from tunewright.procedures.setup import Bench
+from tunewright.procedures.split import Blocks, Split
+from tunewright.runs.files import digest
+from tunewright.runs.store import Origin, Run, RunKey
+from tunewright.space import Config
+
+LEAST_BLOCKS = 30
+LEAST_SEEDS_AS_UNITS = 5
+USUAL_MOST_INSTANCES = 200
+QUEUED_RUNS = 10_000
+
+
+def usual_blocks(split: Split, budget: int) -> int:
+    """The default size of a confirmation: whole laps of the test set, up to a tenth of the budget for each side."""
+    wanted, instances = max(LEAST_BLOCKS, budget // 10), len(split.test)
+    if instances > max(wanted, USUAL_MOST_INSTANCES):
+        return max(wanted, USUAL_MOST_INSTANCES)
+    return instances * max(math.ceil(wanted / instances), LEAST_SEEDS_AS_UNITS if split.kind == "seeds" else 1)
+
+
+def possible_blocks(bench: Bench, wanted: int) -> int:
+    return min(wanted, len(bench.split.test)) if bench.setup.exact else wanted
+
+
+def confirm(
+    bench: Bench, question: int, configs: Mapping[str, Config], blocks: int, margin: Margin, *, seen: bool = False
+) -> tuple[dict[str, Verdict], int]:
+    """The verdicts against the first configuration, and the distinct runs behind them."""
+    from tunewright.procedures.verdict import Measured, Terms, Unit, judge  # SciPy is loaded only for a verdict.
+
+    split, runner = bench.split, bench.runner
+    schedule = Blocks(len(split.test), bench.setup.seed, for_search=False, exact=bench.setup.exact)
+    plan = [schedule(number) for number in range(blocks)]
+    keys = {name: [runner.key(config, split.test[at], seed) for at, seed in plan] for name, config in configs.items()}
+    wanted = {}
+    for block in range(blocks):
+        # Taking turns to go first cancels what a warm cache or a drifting machine does to measured times.
+        for name in list(configs)[:: 1 if block % 2 else -1]:
+            wanted[keys[name][block]] = configs[name]
+    _make(bench, question, wanted)
+
+    def measure(key: RunKey) -> Measured:
+        outcome = runner.stored[key].outcome
+        return Measured(key[1], bench.objective.value(outcome, runner.instances[key[1]]), not outcome.ok)
+
+    measured = {name: list(map(measure, each)) for name, each in keys.items()}
+    searched = split.unseen & frozenset().union(*(each.searches for each in bench.questions.all()))
+    fixed = split.kind == "seeds" or len(split.test) == 1
+    unit: Unit = "instance" if not fixed else "exact" if bench.setup.exact else "seed"
+    notes = []
+    if searched and not seen:
+        notes.append(
+            f"An earlier search could see {len(searched)} of these instances, so they are not new to what it found."
+        )
+    if fixed:
+        basis = "are exact" if unit == "exact" else "rest on fresh seeds"
+        notes.append(f"With so few instances, the figures {basis} and say nothing about other instances.")
+    look = digest(runner.version.id, sorted(wanted))
+    consulted = bench.questions.consult(digest(sorted(each.key for each in split.test)), look) if wanted else 0
+    unseen = split.kind != "seeds" and not seen and not searched
+    terms = Terms(bench.objective.label, bench.objective.sign, margin, unit, len(split.test), unseen, consulted, notes)
+    return judge(measured, terms), len(wanted)
+
+
+def _make(bench: Bench, question: int, wanted: Mapping[RunKey, Config]) -> None:
+    bench.runner.progress.begin("Testing", len(wanted))
+    first_runs = FirstRuns(bench.runner, len(bench.split.test))
+    waiting: deque[Callable[[], Run]] = deque()
+    for key, config in wanted.items():
+        waiting.append(bench.runner.submit(key, config, Origin(question)))
+        if len(waiting) > QUEUED_RUNS:
+            first_runs.see(waiting.popleft()())
+    for wait in waiting:
+        first_runs.see(wait())
+    first_runs.end()

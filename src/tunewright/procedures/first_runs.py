@@ -1,0 +1,38 @@
+"""Stopping early when a target never works."""
+
+from __future__ import annotations
+
+import json
+
+from tunewright.errors import TargetError
+from tunewright.runs.runner import Runner
+from tunewright.runs.store import Run
+
+# Enough that a target which fails in half of its space is stopped about once in a million studies.
+PATIENCE = 20
+
+
+class FirstRuns:
+    """Sees runs in the order in which they were asked for, so its decision repeats."""
+
+    def __init__(self, runner: Runner, instances: int) -> None:
+        self._runner, self._instances = runner, instances
+        self._works = any(run.outcome.ok for run in runner.stored.values())
+        self._failed: list[Run] = []
+
+    def see(self, run: Run) -> None:
+        if not self._works:
+            self._works = run.outcome.ok
+            self._failed.append(run)
+            # One broken instance is not a broken target.
+            if len(self._failed) >= PATIENCE and len({each.key[1] for each in self._failed}) >= min(self._instances, 2):
+                self.end()
+
+    def end(self) -> None:
+        if self._failed and not self._works:
+            first = self._failed[0]
+            config, instance, seed = first.key
+            raise TargetError(
+                f"the first {len(self._failed)} runs all failed. The first was {json.loads(config)} on "
+                f"{self._runner.instances[instance].name} with seed {seed}:\n{first.outcome.describe()}"
+            )

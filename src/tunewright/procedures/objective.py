@@ -1,0 +1,74 @@
+"""From a run to the one number that a study is about."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+from tunewright.errors import InputError, TargetError
+from tunewright.runs.instances import Instance
+from tunewright.runs.outcome import Outcome
+from tunewright.runs.responses import UNNAMED, Response
+
+
+class Objective:
+    """The first response, or with `gap` the percentage by which it falls short of the instance's reference."""
+
+    def __init__(self, name: str | None, response: Response, *, gap: bool) -> None:
+        self._name = name  # If None, the first result names it.
+        self.response = response
+        self._gap = gap
+        self._direction = 1 if self.response.goal == "min" else -1
+        self.sign = 1 if gap else self._direction  # Turns a value into a cost.
+        self.definition = [self._name, self.response.goal, self.response.measure, self.response.penalty, gap]
+
+    @property
+    def label(self) -> str:
+        return f"{self._name or UNNAMED}{' gap (%)' if self._gap else ''}"
+
+    def value(self, outcome: Outcome, instance: Instance) -> float | None:
+        """None for a failure, unless the response declares a penalty."""
+        if not outcome.ok:
+            value = self.response.penalty
+        elif self.response.measure:
+            value = outcome.wall if self.response.measure == "wall" else outcome.cpu
+        else:
+            self._name = self._name or next(iter(outcome.values))
+            if (value := outcome.values.get(self._name)) is None:
+                raise TargetError(
+                    f"the function returned {self._name!r} first in one run and {next(iter(outcome.values))!r} in "
+                    "another; declare the responses, with the objective first"
+                )
+        if value is None or instance.reference is None:
+            return value
+        return self._direction * 100 * (value - instance.reference) / abs(instance.reference)
+
+    def cost(self, outcome: Outcome, instance: Instance) -> float:
+        """What a tuner minimises."""
+        value = self.value(outcome, instance)
+        return math.inf if value is None else self.sign * value
+
+
+@dataclass(frozen=True)
+class Margin:
+    """The difference too small to care about."""
+
+    amount: float
+    is_percentage: bool
+
+    @classmethod
+    def parse(cls, margin: float | str) -> Margin:
+        text = margin.strip() if isinstance(margin, str) else ""
+        try:
+            amount = float(margin) if isinstance(margin, Real) else float(text.removesuffix("%"))
+        except ValueError:
+            amount = math.nan
+        if isinstance(margin, bool) or not 0 <= amount < math.inf:
+            raise InputError(
+                f'margin = {margin!r}; expected a number that is not negative, or a percentage such as "1%"'
+            )
+        return cls(amount, text.endswith("%"))
+
+    def in_units(self, baseline_mean: float) -> float:
+        return self.amount * abs(baseline_mean) / 100 if self.is_percentage else self.amount

@@ -1,0 +1,167 @@
+"""What the questions return. The terminal, ``--json`` and the store all show these same fields."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, Literal, TypeAlias
+
+from tunewright.space import Config
+
+Conclusion: TypeAlias = Literal["better", "worse", "equivalent", "inconclusive"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """One configuration against a baseline, on runs that no search has seen.
+
+    Attributes
+    ----------
+    outcome
+        "equivalent" if the interval lies within the margin; else "better" or "worse" if it excludes zero; else
+        "inconclusive". A configuration that fails more often is never "better" or "equivalent".
+    difference, interval, confidence, p
+        The mean of new minus old, in the response's units. With several challengers, `p` is Holm-adjusted and
+        `confidence` rises above 0.95 to match.
+    relative, effect_size
+        The difference as a percentage of the baseline's mean, and in standard deviations of one unit's difference.
+    unit
+        What the interval generalises over: new instances, new seeds on these instances, or nothing ("exact").
+    unseen
+        Whether the instances were kept from every search in the store.
+    consulted
+        How many distinct verdicts this test set has given, this one included.
+    runs_needed, instances_needed
+        For an inconclusive verdict, the total that has an 80% chance of settling it if `difference` is the truth.
+    """
+
+    outcome: Conclusion
+    difference: float
+    interval: tuple[float, float]
+    confidence: float
+    p: float
+    relative: float
+    effect_size: float
+    margin: float
+    name: str
+    baseline: str
+    response: str
+    goal: str
+    mean: float
+    baseline_mean: float
+    failures: int
+    baseline_failures: int
+    blocks: int
+    instances: int
+    unit: str
+    unseen: bool
+    consulted: int
+    runs_needed: int | None
+    instances_needed: int | None
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuned:
+    """The answer of `Study.tune`.
+
+    Attributes
+    ----------
+    best
+        The tuner's choice. Whether to adopt it is for `verdict` to say, which is None after ``confirm=0``.
+    runs, failures
+        The search's distinct runs, stored or new, and how many of them failed.
+    free_runs, confirmation_runs
+        Runs outside the budget: other questions' that served as evidence, and those behind the verdict.
+    """
+
+    best: Config
+    verdict: Verdict | None
+    baseline: Config
+    tuner: str
+    budget: int
+    runs: int
+    failures: int
+    free_runs: int
+    confirmation_runs: int
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compared:
+    """The answer of `Study.compare`: a verdict on each configuration against the first.
+
+    `verdict` is the only one or, with several, that of the most favourable outcome and mean.
+    """
+
+    verdict: Verdict
+    verdicts: dict[str, Verdict]
+    configs: dict[str, Config]
+    budget: int
+    runs: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked:
+    """The answer of `Study.check`: what the study is, and one run of its baseline."""
+
+    ok: bool
+    parameters: int
+    train_instances: int
+    test_instances: int
+    test_kind: str
+    config: Config
+    instance: str
+    seed: int
+    command: str
+    output: str
+    status: str
+    reason: str
+    responses: dict[str, float]
+    sources: dict[str, str]
+    objective: str
+    goal: str
+    value: float | None
+    wall: float
+    cpu: float | None
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionStatus:
+    """`state` is "answered", "running" or "interrupted". `current` is False if the target has changed since."""
+
+    id: int
+    verb: str
+    tuner: str | None
+    state: str
+    current: bool
+    runs: int
+    budget: int
+    best: Config | None
+    result: dict[str, Any] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyStatus:
+    """What the store holds. `outdated_runs`, of `runs`, belong to other versions of the target."""
+
+    store: str | None
+    running: bool
+    runs: int
+    outdated_runs: int
+    failures: dict[str, int]
+    target_seconds: float
+    best: Config | None
+    questions: list[QuestionStatus]
+
+
+def plain(value: Any) -> Any:
+    """A result as strict JSON data: a number that is not finite becomes None."""
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

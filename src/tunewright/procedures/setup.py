@@ -1,0 +1,101 @@
+"""What every question starts from, and the bench on which it makes its runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tunewright.procedures.objective import Objective
+from tunewright.procedures.split import Split, split_instances
+from tunewright.runs.database import Database
+from tunewright.runs.instances import References, identify
+from tunewright.runs.limits import Limits
+from tunewright.runs.pools import InProcess, LocalWorkers, Pool
+from tunewright.runs.progress import Display
+from tunewright.runs.questions import Questions
+from tunewright.runs.responses import Response
+from tunewright.runs.runner import Runner
+from tunewright.runs.store import Store
+from tunewright.runs.targets import FunctionTarget, Target
+from tunewright.space import Space
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A study with its store locked, its workers ready and its stored runs verified."""
+
+    setup: Setup
+    split: Split
+    objective: Objective
+    runner: Runner
+    questions: Questions
+
+
+@dataclass(frozen=True)
+class Setup:
+    target: Target
+    space: Space
+    instances: Sequence[Any]
+    test_instances: Sequence[Any] | None
+    references: References | None
+    unnamed: Response  # The objective when no response is declared.
+    folder: Path
+    seed: int
+    deterministic: bool
+    workers: int
+    limits: Limits
+    store: Path | None
+    display: Display
+
+    @property
+    def exact(self) -> bool:
+        """Whether one run on an instance says all that there is to say. A time never does."""
+        response = self.objective().response
+        return self.deterministic and response.repeats and not response.measure
+
+    def objective(self) -> Objective:
+        name, response = next(iter(self.target.responses.items()), (None, self.unnamed))
+        return Objective(name, response, gap=self.references is not None)
+
+    def split(self, *, hold_out: bool) -> Split:
+        """Identify the instances anew, since their files may have been edited since the last question."""
+        train = identify(self.instances, self.folder, self.references, label="instance")
+        test = None
+        if self.test_instances is not None:
+            test = identify(self.test_instances, self.folder, self.references, label="test instance")
+        return split_instances(train, test, hold_out=hold_out)
+
+    def pool(self) -> Pool:
+        if isinstance(self.target, FunctionTarget) and self.workers == 1 and self.limits == Limits():
+            return InProcess(self.target.executor)
+        return LocalWorkers(self.target.executor, self.limits, self.workers)
+
+    @contextmanager
+    def database(self) -> Iterator[Database]:
+        if self.store is None:
+            yield self._memory
+        else:
+            with closing(Database(self.store)) as database:
+                yield database
+
+    @contextmanager
+    def bench(self, split: Split) -> Iterator[Bench]:
+        identity = self.target.identity()  # First, so that a missing program leaves no empty store behind.
+        with ExitStack() as stack:
+            database = stack.enter_context(self.database())
+            stack.enter_context(database.writing())
+            for settle in (identity.settle, *(each.fingerprint.settle for each in split.all)):
+                stack.callback(settle)
+            pool = stack.enter_context(closing(self.pool()))
+            runner = Runner(self.target, identity, split.all, self.limits, Store(database), pool, self.display)
+            stack.enter_context(self.display.follow(runner.progress))
+            runner.verify()
+            yield Bench(self, split, self.objective(), runner, Questions(database))
+
+    @cached_property
+    def _memory(self) -> Database:
+        return Database(None)

@@ -1,0 +1,83 @@
+"""What does the store hold? These only read, so they work while another command is running."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tunewright.errors import InputError
+from tunewright.procedures.results import QuestionStatus, StudyStatus
+from tunewright.procedures.setup import Setup
+from tunewright.runs.database import Database
+from tunewright.runs.outcome import Status
+from tunewright.runs.questions import Question, Questions
+from tunewright.runs.store import Store
+
+
+def status(setup: Setup) -> StudyStatus:
+    with _reading(setup) as database:
+        store, questions = Store(database), Questions(database)
+        running, asked, counts = database.has_writer(), questions.all(), store.count_runs()
+        current = _current_version(setup, store)
+        states = [_describe(questions, each, current, running and each is asked[-1]) for each in asked]
+    failures: Counter[str] = Counter()
+    for version, outcome, count, _ in counts:
+        if version == current and outcome != Status.OK:
+            failures[outcome] += count
+    return StudyStatus(
+        store=setup.store and str(setup.store),
+        running=running,
+        runs=sum(row[2] for row in counts),
+        outdated_runs=sum(row[2] for row in counts if row[0] != current),
+        failures=dict(failures),
+        target_seconds=sum(row[3] for row in counts),
+        best=next((each.best for each in reversed(states) if each.best is not None and each.current), None),
+        questions=states,
+    )
+
+
+def records(setup: Setup) -> list[dict[str, Any]]:
+    with _reading(setup) as database:
+        return Store(database).records()
+
+
+@contextmanager
+def _reading(setup: Setup) -> Iterator[Database]:
+    """The study's database, or an empty one in its place: looking must not create a store."""
+    if setup.store is None or setup.store.exists():
+        with setup.database() as database:
+            if not database.is_empty:
+                yield database
+                return
+    with (empty := Database(None)).writing():
+        yield empty
+    empty.close()
+
+
+def _current_version(setup: Setup, store: Store) -> int | None:
+    versions = store.versions()
+    try:
+        found = setup.target.identity().find(versions)
+    except InputError:  # Results may be read on a machine that lacks the program.
+        found = versions[0] if versions else None
+    return found.id if found else None
+
+
+def _describe(questions: Questions, question: Question, current: int | None, running: bool) -> QuestionStatus:
+    if legs := questions.legs(question.id):
+        budget, runs = legs[-1].terms["budget"], len(questions.asked(question.id))
+    else:
+        budget, runs = question.definition.get("runs", 0), questions.count_made(question.id)
+    return QuestionStatus(
+        id=question.id,
+        verb=question.verb,
+        tuner=question.definition.get("tuner"),
+        state="answered" if question.result else "running" if running else "interrupted",
+        current=question.version == current,
+        runs=question.result["runs"] if question.result else min(runs, budget),
+        budget=budget,
+        best=questions.incumbent(question.id),
+        result=question.result,
+    )

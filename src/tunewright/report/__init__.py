@@ -1,0 +1,1 @@
+"""Results and progress, as people and other programs read them."""

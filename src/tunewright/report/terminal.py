@@ -1,0 +1,107 @@
+"""Results as text for a terminal. Lines are not wrapped, so commands and configurations can be copied."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from tunewright.procedures.results import Checked, Compared, QuestionStatus, StudyStatus, Tuned, Verdict
+from tunewright.report import words
+from tunewright.runs.command import as_text
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """A target's output or a file's name must not steer the terminal."""
+    return CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def tuned_text(tuned: Tuned, command: str | None) -> str:
+    rows = [("parameter", "baseline", "tuned")] + [
+        (name, *(as_text(each[name]) if name in each else "(inactive)" for each in (tuned.baseline, tuned.best)))
+        for name in tuned.baseline | tuned.best
+    ]
+    spent = f"The best configuration after {words.count(tuned.runs, 'run')}"
+    spent += f", of which {tuned.failures:,} failed" if tuned.failures else ""
+    spent += f", and {tuned.free_runs:,} more from the store" if tuned.free_runs else ""
+    verdict = verdict_text(tuned.verdict) if tuned.verdict else "No verdict: it was not tested against the baseline."
+    return _paragraphs(f"{spent}:\n{_table(rows)}", command and f"  {command}", *tuned.notes, verdict)
+
+
+def verdict_text(verdict: Verdict) -> str:
+    lines = [f"Verdict: {verdict.outcome.upper()}. {words.headline(verdict)}.", _table(words.evidence(verdict))]
+    return "\n".join(line for line in [*lines, *words.advice(verdict)] if line)
+
+
+def compared_text(compared: Compared) -> str:
+    configs = _table([(name, words.assignments(config)) for name, config in compared.configs.items()])
+    several = len(compared.verdicts) > 1
+    return _paragraphs(
+        f"Compared in {words.count(compared.runs, 'run')}:\n{configs}",
+        *map(verdict_text, compared.verdicts.values()),
+        f"Intervals and p-values carry Holm's correction for {len(compared.verdicts)} comparisons."
+        if several
+        else None,
+    )
+
+
+def checked_text(checked: Checked) -> str:
+    test = {
+        "given": words.count(checked.test_instances, "test instance"),
+        "held out": f"{checked.test_instances} held out for the verdict",
+        "seeds": "too few to hold any out, so verdicts will rest on fresh seeds",
+    }[checked.test_kind]
+    study = f"{words.count(checked.parameters, 'parameter')}; {words.count(checked.train_instances, 'training instance')}; {test}."
+    run = [("Baseline", words.assignments(checked.config)), ("Instance", checked.instance), ("Seed", str(checked.seed))]
+    run += [("Command", checked.command)] if checked.command else []
+    cpu = "" if checked.cpu is None else f", {checked.cpu:.3g} s CPU"
+    run.append(("Time", f"{checked.wall:.3g} s wall{cpu}"))
+    output = "\n".join(f"  | {line}" for line in checked.output.strip("\n").splitlines())
+    if checked.value is None:
+        ending = f"The run failed ({checked.status}): {checked.reason}"
+    else:
+        read = [(name, as_text(value), checked.sources.get(name, "")) for name, value in checked.responses.items()]
+        aim = f"{'minimise' if checked.goal == 'min' else 'maximise'} {checked.objective}, here {words.number(checked.value)}"
+        ending = f"Read:\n{_table(read)}\n\nThe study is ready. It will {aim}."
+    return _paragraphs(
+        study, f"Trial run:\n{_table(run)}", output and f"Output (its end):\n{output}", ending, *checked.notes
+    )
+
+
+def status_text(status: StudyStatus) -> str:
+    if not status.questions:
+        return "Nothing has been run yet."
+    facts = [("Runs", f"{status.runs:,}, which took {words.duration(status.target_seconds)} of the target's time")]
+    facts.append(("Failures", words.failures(status.failures) or "none"))
+    if status.outdated_runs:
+        facts.append(
+            (
+                "Outdated",
+                f"{words.count(status.outdated_runs, 'run')} of other versions of the target, kept but not used",
+            )
+        )
+    return _paragraphs(f"{status.store}\n{_table(facts)}", *map(question_text, status.questions))
+
+
+def question_text(question: QuestionStatus) -> str:
+    title = f"{question.id}. {question.verb}{f' with {question.tuner}' if question.tuner else ''}: {question.state}"
+    title += f", {question.runs:,} of {question.budget:,} runs{'' if question.current else ', on another version of the target'}"
+    rows = [("Best" if question.result else "Best so far", words.assignments(question.best))] if question.best else []
+    result = question.result or {}
+    for verdict in result.get("verdicts", {"": result.get("verdict")}).values():
+        if verdict:
+            change = (
+                "" if not verdict["relative"] else f" ({words.number(verdict['relative'], signed=True, digits=3)}%)"
+            )
+            rows.append(("Verdict", f"{verdict['outcome']}: {verdict['name']} against {verdict['baseline']}{change}"))
+    return f"{title}\n{_table(rows)}".rstrip()
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _paragraphs(*parts: str | None) -> str:
+    return "\n\n".join(part for part in parts if part)

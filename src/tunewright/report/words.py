@@ -1,0 +1,89 @@
+"""Numbers, configurations and verdicts in words."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from tunewright.procedures.results import Verdict
+from tunewright.runs.command import as_text
+from tunewright.space import Config
+
+
+def number(value: float, *, signed: bool = False, digits: int = 4) -> str:
+    if math.isnan(value):
+        return "unknown"
+    sign = "+" if signed and value else ""
+    return f"{value:{sign},.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:{sign}.{digits}g}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.2g} s"
+    minutes = round(seconds / 60)
+    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def assignments(config: Config) -> str:
+    return ", ".join(f"{name}={as_text(value)}" for name, value in config.items())
+
+
+def failures(by_status: Mapping[str, int]) -> str:
+    return ", ".join(f"{amount:,} {status}" for status, amount in sorted(by_status.items()))
+
+
+def headline(verdict: Verdict) -> str:
+    claim = {
+        "better": "is better than",
+        "worse": "is worse than",
+        "equivalent": "is equivalent to",
+        "inconclusive": "cannot yet be called better or worse than",
+    }[verdict.outcome]
+    return f"{verdict.name} {claim} {verdict.baseline}"
+
+
+def evidence(verdict: Verdict) -> list[tuple[str, str]]:
+    """The figures behind a verdict, as labelled lines."""
+    if not verdict.blocks:
+        return []
+    low, high = verdict.interval
+    direction = "lower" if verdict.goal == "min" else "higher"
+    # Enough digits to tell the two means apart.
+    apart = abs(verdict.relative) / 100
+    digits = min(max(4, 2 - math.floor(math.log10(apart))), 12) if apart > 0 else 4
+    means = f"{number(verdict.mean, digits=digits)} against {number(verdict.baseline_mean, digits=digits)}"
+    difference = number(verdict.difference, signed=True)
+    if not math.isnan(verdict.relative):
+        difference += f" ({number(verdict.relative, signed=True, digits=3)}%)"
+    lines = [(f"Mean {verdict.response}", f"{means} ({direction} is better)"), ("Difference", difference)]
+    if verdict.unit != "exact":
+        span = f"{number(low, signed=True)} to {number(high, signed=True)}, p = {verdict.p:.2g}"
+        lines.append((f"{100 * verdict.confidence:.3g}% interval", span if high < math.inf else "too few runs to tell"))
+    if not math.isnan(verdict.effect_size):
+        lines.append(
+            ("Effect size", f"{verdict.effect_size:+.2f} standard deviations of the difference by {verdict.unit}")
+        )
+    lines.append(("Margin", f"{number(verdict.margin)} either way counts as equivalent"))
+    where = count(verdict.instances, "unseen instance" if verdict.unseen else "instance")
+    looks = "once" if verdict.consulted == 1 else f"{verdict.consulted} times"
+    return [
+        *lines,
+        ("Evidence", f"{count(verdict.blocks, 'paired run')} on {where}; this test set was consulted {looks}"),
+    ]
+
+
+def advice(verdict: Verdict) -> list[str]:
+    lines = list(verdict.notes)
+    if verdict.runs_needed and verdict.instances_needed:
+        more = verdict.instances_needed > verdict.instances
+        where = f"{verdict.instances_needed:,} test instances" if more else "these instances"
+        lines.append(
+            f"If this difference is the true one, about {verdict.runs_needed:,} runs on {where} would settle it."
+        )
+    elif verdict.outcome == "inconclusive" and verdict.interval[1] == math.inf:
+        lines.append("An interval needs more paired runs in which both succeed.")
+    return lines

@@ -1,0 +1,1 @@
+"""Targets, workers and the store. Nothing is imported here, because every worker process loads this package."""

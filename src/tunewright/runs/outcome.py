@@ -1,0 +1,49 @@
+"""How a run ended."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+TAIL_CHARACTERS = 4_000
+
+
+class Status(StrEnum):
+    OK = "ok"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    MEMORY = "memory"
+    NO_OUTPUT = "no output"
+    NOT_FINITE = "not finite"
+
+
+class Outcome(NamedTuple):
+    """One execution of a target. A failure has no values; it has a reason, and the tail of what was printed."""
+
+    status: Status
+    values: dict[str, float]
+    wall: float
+    cpu: float | None  # None where it could not be measured.
+    reason: str = ""
+    command: str = ""
+    output: str = ""
+    killed: bool = False  # By a signal that a program does not bring upon itself.
+
+    @property
+    def ok(self) -> bool:
+        return self.status is Status.OK
+
+    def failed(self, status: Status, reason: str) -> "Outcome":
+        return self._replace(status=status, reason=reason, values={}, killed=False)
+
+    def describe(self) -> str:
+        """The failure in full, for a person who wants to repeat it."""
+        lines = [f"{self.status}: {self.reason}"] if self.reason else []
+        lines += [f"command: {self.command}"] if self.command else []
+        return "\n".join([*lines, f"output:\n{self.output.rstrip()}" if self.output.strip() else "It printed nothing."])
+
+
+class UnusableResultError(Exception):
+    """The target ended normally but gave no usable number."""
+
+    def __init__(self, status: Status, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status

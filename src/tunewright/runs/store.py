@@ -1,0 +1,136 @@
+"""The record of runs, and of the target versions and instances that they belong to. Runs are never changed."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
+
+from tunewright.runs.database import Database
+from tunewright.runs.instances import Instance
+from tunewright.runs.limits import Limits
+from tunewright.runs.outcome import Outcome, Status
+
+# A configuration as JSON, the id of an instance, and a seed.
+RunKey: TypeAlias = tuple[str, int, int]
+
+to_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+_in_order = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class Origin(NamedTuple):
+    """Who asked for a run."""
+
+    question: int
+    leg: int | None = None
+    position: int | None = None
+
+
+class Run(NamedTuple):
+    id: int
+    key: RunKey
+    outcome: Outcome
+    origin: Origin
+
+
+class Version(NamedTuple):
+    id: int
+    parts: dict[str, str]
+    noisy: bool
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def add_run(
+        self,
+        version: int,
+        key: RunKey,
+        outcome: Outcome,
+        origin: Origin,
+        limits: Limits,
+        circumstances: tuple[Any, ...],
+    ) -> Run:
+        """`circumstances` are the start time, the worker and the load."""
+        if outcome.output or outcome.command or outcome.reason:
+            texts = {
+                name: "" if outcome.ok else _storable(getattr(outcome, name))
+                for name in ("reason", "command", "output")
+            }
+            outcome = outcome._replace(**texts)
+        status, values, wall, cpu, reason, command, output, _ = outcome
+        result = status.value, _in_order(values), wall, cpu, reason, command, output
+        row = version, *key, *result, limits.timeout, limits.memory, *circumstances, *origin
+        return Run(self.database.insert(f"INSERT INTO runs VALUES (NULL{', ?' * 19})", row), key, outcome, origin)
+
+    def runs(self, version: int, limits: Limits) -> dict[RunKey, Run]:
+        """The runs of one version that would have ended the same way under `limits`."""
+        rows = self.database.rows(
+            """SELECT id, config, instance, seed, status, responses, wall, cpu, reason, command, output,
+                      question, leg, position
+               FROM runs WHERE target = ?1 AND CASE status
+                   WHEN 'timeout' THEN ?2 <= timeout
+                   WHEN 'memory' THEN ?3 <= memory
+                   ELSE (?2 IS NULL OR wall <= ?2) AND (?3 IS NULL OR memory <= ?3) END
+               ORDER BY id""",
+            version,
+            limits.timeout,
+            limits.memory,
+        )
+        return {
+            row[1:4]: Run(row[0], row[1:4], Outcome(Status(row[4]), json.loads(row[5]), *row[6:11]), Origin(*row[11:]))
+            for row in rows
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        """Every run of every version, oldest first, as plain data."""
+        columns = {
+            "run": "runs.id",
+            "version": "runs.target",
+            "question": "question",
+            "stage": "CASE WHEN leg IS NULL THEN 'test' ELSE 'search' END",
+            "instance": "instances.name",
+            **{name: name for name in ("reference", "seed", "config", "status", "responses", "wall", "cpu")},
+            **{name: name for name in ("started", "worker", "load", "reason", "command", "output")},
+        }
+        rows = self.database.rows(
+            f"SELECT {', '.join(columns.values())} FROM runs JOIN instances ON instance = instances.id ORDER BY runs.id"
+        )
+        records = [dict(zip(columns, row, strict=True)) for row in rows]
+        for record in records:
+            record["config"], record["responses"] = json.loads(record["config"]), json.loads(record["responses"])
+        return records
+
+    def count_runs(self) -> list[tuple[int, str, int, float]]:
+        """For each version and status, the number of runs and their wall seconds."""
+        return self.database.rows("SELECT target, status, count(*), sum(wall) FROM runs GROUP BY target, status")
+
+    def register(self, instances: Iterable[Instance]) -> dict[str, int]:
+        """The id for each instance's key."""
+        with self.database.transaction():
+            for each in instances:
+                self.database.insert(
+                    "INSERT INTO instances VALUES (NULL, ?1, ?2, ?3) ON CONFLICT (key) DO UPDATE SET reference = ?3",
+                    (each.key, _storable(each.name), each.reference),
+                )
+        return dict(self.database.rows("SELECT key, id FROM instances"))
+
+    def versions(self) -> list[Version]:
+        """Newest first."""
+        rows = self.database.rows("SELECT id, parts, noisy FROM targets ORDER BY id DESC")
+        return [Version(number, json.loads(parts), bool(noisy)) for number, parts, noisy in rows]
+
+    def add_version(self, parts: dict[str, str]) -> Version:
+        number = self.database.insert("INSERT INTO targets VALUES (NULL, ?, ?, 0)", (time.time(), to_json(parts)))
+        return Version(number, parts, False)
+
+    def update_version(self, version: Version) -> None:
+        statement = "UPDATE targets SET parts = ?, noisy = ? WHERE id = ?"
+        self.database.rows(statement, to_json(version.parts), version.noisy, version.id)
+
+
+def _storable(text: str) -> str:
+    """A file name that is not valid Unicode would otherwise cost us the run."""
+    return text.encode(errors="backslashreplace").decode()

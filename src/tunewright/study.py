@@ -1,0 +1,271 @@
+"""The front door."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from tunewright.errors import InputError
+from tunewright.procedures.check import check
+from tunewright.procedures.compare import compare
+from tunewright.procedures.objective import Margin
+from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned
+from tunewright.procedures.setup import Setup
+from tunewright.procedures.status import records, status
+from tunewright.procedures.tune import tune
+from tunewright.report.display import choose_display
+from tunewright.runs.command import Command
+from tunewright.runs.execute import command_line
+from tunewright.runs.instances import References
+from tunewright.runs.limits import Limits
+from tunewright.runs.responses import Response
+from tunewright.runs.targets import CommandTarget, FunctionTarget, Target
+from tunewright.space import Config, Space
+from tunewright.tuners import TunerFactory, check_tuner
+
+MOST_WORKERS = 1024
+
+
+class Study:
+    """A target, its parameters and its instances, and the questions that can be asked about them.
+
+    Parameters
+    ----------
+    target
+        A `Command`, or a function ``target(config, instance, seed)`` that returns a number or a dict of numbers.
+    instances
+        What to tune on: paths or any other objects. With none, the target gets None and only seeds vary.
+    test_instances
+        What to judge on. Without them, three in ten of `instances` are held out if there are ten or more.
+    seed
+        Fixes every choice of the study, and the seeds that the target gets.
+    workers
+        How many runs to make at once. With one worker and no limits, a function runs in the caller's process.
+    timeout, memory
+        Limits on each run, such as ``"10s"`` and ``"2GB"``. A plain number is in seconds or bytes.
+    store
+        The SQLite file that keeps the runs. Without one, they stay in memory.
+    responses
+        What a run yields, by name; the first is the objective. `goal` is a short way to give its direction.
+    references
+        A best known value for each instance, as a mapping or a function. The objective is then the percentage gap.
+    deterministic
+        The target ignores its seed, so no configuration runs twice on one instance.
+    depends
+        Further files, as patterns, whose change makes the target a new one.
+    budget, tuner, confirm, margin, lookahead
+        Defaults for the questions.
+    configurations
+        Named configurations, which `compare` accepts by name.
+    folder
+        Where a command runs and relative paths start. By default, the working directory.
+    progress
+        Whether to show progress on standard error. By default, only in a terminal or a notebook.
+
+    Examples
+    --------
+    >>> from tunewright import Real, Space
+    >>> def cost(config, instance, seed):
+    ...     return instance * (1 + (config["x"] - 2) ** 2)
+    >>> tuned = Study(cost, Space({"x": Real(0, 10, default=8)}), range(1, 31)).tune(budget=100)
+    >>> round(tuned.best["x"]), tuned.verdict.outcome
+    (2, 'better')
+    """
+
+    def __init__(
+        self,
+        target: Command | Callable[[Config, Any, int], Any],
+        space: Space,
+        instances: Iterable[Any] | None = None,
+        *,
+        test_instances: Iterable[Any] | None = None,
+        seed: int = 1,
+        workers: int = 1,
+        timeout: float | str | None = None,
+        memory: float | str | None = None,
+        store: str | os.PathLike[str] | None = None,
+        responses: Mapping[str, Response] | None = None,
+        goal: Literal["min", "max"] | None = None,
+        references: References | None = None,
+        deterministic: bool = False,
+        depends: Sequence[str] = (),
+        budget: int | None = None,
+        tuner: str | TunerFactory = "auto",
+        confirm: int | None = None,
+        margin: float | str = "1%",
+        lookahead: int | None = None,
+        configurations: Mapping[str, Mapping[str, Any]] | None = None,
+        folder: str | os.PathLike[str] = ".",
+        progress: bool | None = None,
+    ) -> None:
+        if not isinstance(space, Space):
+            raise InputError(f"space must be a tunewright.Space, not {type(space).__name__}")
+        if responses and goal:
+            raise InputError("give the goal in the first of the responses, not beside them")
+        for name, response in (responses or {}).items():
+            if not isinstance(response, Response):
+                raise InputError(f"response {name!r} must be a tunewright.Response, not {response!r}")
+        check_tuner(tuner)
+        home = Path(folder).absolute()
+        self.space = space
+        self.configurations = dict(configurations or {})
+        self._budget, self._confirm = _optional("budget", budget, 1), _optional("confirm", confirm, 0)
+        self._tuner, self._margin, self._lookahead = tuner, Margin.parse(margin), _optional("lookahead", lookahead, 1)
+        self._setup = Setup(
+            target=_target(
+                target, space, dict(responses or {}), [depends] if isinstance(depends, str) else depends, home
+            ),
+            space=space,
+            instances=[None] if instances is None else _instances("instances", instances),
+            test_instances=None if test_instances is None else _instances("test_instances", test_instances),
+            references=references,
+            unnamed=Response(goal=goal or "min"),
+            folder=home,
+            seed=_whole("seed", seed, 0),
+            deterministic=deterministic,
+            workers=_whole("workers", workers, 1, MOST_WORKERS),
+            limits=Limits.parse(timeout, memory),
+            store=None if store is None else home / Path(store).expanduser(),
+            display=choose_display(progress),
+        )
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], **overrides: Any) -> Study:
+        """The study in a study file. Keyword arguments that are not None replace what the file says."""
+        from tunewright.formats.study_file import read_study
+        from tunewright.formats.text import blamed_on
+
+        arguments = read_study(Path(path))
+        given = {name: value for name, value in overrides.items() if value is not None}
+        with blamed_on(Path(path)):
+            study = cls(**arguments)
+        return cls(**arguments | given) if given else study
+
+    def tune(
+        self,
+        budget: int | None = None,
+        *,
+        tuner: str | TunerFactory | None = None,
+        confirm: int | None = None,
+        margin: float | str | None = None,
+    ) -> Tuned:
+        """Search for the best configuration, then test it against the baseline on unseen instances.
+
+        Asking again resumes, and a larger budget carries on.
+
+        Parameters
+        ----------
+        budget
+            The runs for the search.
+        tuner
+            "auto", "random", or a class that follows `Tuner` and is built from a `Problem`.
+        confirm
+            The runs for the verdict, on top of the budget. With 0 there is none, and no instance is held out.
+        margin
+            The difference too small to care about: in the response's units, or as a percentage of the baseline.
+        """
+        budget = self._budget if budget is None else _whole("budget", budget, 1)
+        if budget is None:
+            raise InputError("no budget is given; say how many runs the search may make, such as budget = 500")
+        confirm = self._confirm if confirm is None else _whole("confirm", confirm, 0)
+        return tune(self._setup, budget, tuner or self._tuner, confirm, self._margin_or(margin), self._lookahead)
+
+    def compare(
+        self,
+        configs: Mapping[str, Mapping[str, Any]],
+        budget: int | None = None,
+        *,
+        margin: float | str | None = None,
+        on: Literal["test", "all"] = "test",
+    ) -> Compared:
+        """Compare each configuration with the first, on the same instances and seeds.
+
+        Parameters
+        ----------
+        configs
+            Two or more, by name. A parameter that one leaves out takes its baseline value.
+        budget
+            The runs of all configurations together. By default the study's, or else at least 30 for each.
+        margin
+            As in `tune`.
+        on
+            "all" adds the training instances, which is fair only if none of `configs` was tuned on them.
+        """
+        budget = self._budget if budget is None else _whole("budget", budget, 1)
+        return compare(self._setup, configs, budget, self._margin_or(margin), on)
+
+    def check(self) -> Checked:
+        """Make one run of the baseline, without storing it, and return all that it did."""
+        return check(self._setup)
+
+    def status(self) -> StudyStatus:
+        """The questions asked so far, with the best configuration of each, also after an interruption."""
+        return status(self._setup)
+
+    def best(self) -> Config:
+        """The best configuration of the last tuning of the present target, finished or not."""
+        state = self.status()
+        if state.best is None:
+            changed = any(question.best for question in state.questions)
+            raise InputError(
+                "the target has changed since it was tuned; tune it again (status still shows the old answers)"
+                if changed
+                else "nothing has been tuned yet"
+            )
+        return state.best
+
+    def runs(self) -> list[dict[str, Any]]:
+        """Every stored run as a flat record, ready for ``pandas.DataFrame``."""
+        from tunewright.report.tables import flatten
+
+        return flatten(records(self._setup), self.space.names)
+
+    def command(self, config: Mapping[str, Any]) -> str:
+        """The command line of a configuration, with INSTANCE and SEED left to fill in."""
+        if not isinstance(target := self._setup.target, CommandTarget):
+            raise InputError("the target is a function, so it has no command line")
+        return command_line(target.template.arguments(self.space.complete(config), "INSTANCE", "SEED"))
+
+    @property
+    def has_command(self) -> bool:
+        return isinstance(self._setup.target, CommandTarget)
+
+    @property
+    def store(self) -> Path | None:
+        return self._setup.store
+
+    def _margin_or(self, margin: float | str | None) -> Margin:
+        return self._margin if margin is None else Margin.parse(margin)
+
+
+def _target(target: object, space: Space, responses: dict[str, Response], depends: Sequence[str], home: Path) -> Target:
+    if isinstance(target, Command):
+        return CommandTarget(target, space, responses, depends, home)
+    if not callable(target):
+        raise InputError(f"the target must be a function or a tunewright.Command, not {target!r}")
+    return FunctionTarget(target, responses, depends, home)
+
+
+def _instances(name: str, values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, str | bytes | os.PathLike) or not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list, such as sorted(Path('train').glob('*')), not {values!r}")
+    # A set's order differs from one process to the next, and the same seed must give the same answer.
+    if not (listed := sorted(values, key=repr) if isinstance(values, set | frozenset) else list(values)):
+        raise InputError(f"{name} is empty")
+    return listed
+
+
+def _whole(name: str, value: Any, least: int, most: int | None = None) -> int:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= (most or value):
+        limits = f"from {least} to {most}" if most else f"of at least {least}"
+        raise InputError(f"{name} = {value!r}; expected a whole number {limits}")
+    return operator.index(value)
+
+
+def _optional(name: str, value: Any, least: int) -> int | None:
+    return None if value is None else _whole(name, value, least)

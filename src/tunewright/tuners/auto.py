@@ -1,0 +1,192 @@
+"""The default tuner: a blocked response surface, made adaptive.
+
+Racing spends most of its runs on repeating configurations. Here nearly every run tries a new one, and a regression
+averages the noise away. docs/methods.md describes the method.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict, deque
+from contextlib import AbstractContextManager
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from tunewright.space import Config
+from tunewright.space.coding import Points
+from tunewright.stats import paired
+from tunewright.tuners.protocol import Block, Problem, Trial
+from tunewright.tuners.surrogate import Surrogate
+
+BLOCK_SIZE = 10
+OPENING_SHARE = 0.15
+LEADERS = 20
+CANDIDATES = 600
+UNIFORM_SHARE = 0.1
+SMALLEST_STEP, LARGEST_STEP = 0.03, 0.4
+REFIT_GROWTH = 1.02
+SMALL_SPACE = 2_000
+CAUTION = 1.0
+OVERRULE_P = 0.1
+
+
+class Auto:
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._coding, self._rng = problem, problem.space.coding, problem.rng
+        self._surrogate = Surrogate(self._coding.levels, problem.rng)
+        self._threads = ThreadpoolController()
+        self._every = self._coding.every(SMALL_SPACE)
+        self._block_size = min(BLOCK_SIZE, max(2, math.ceil(len(self._every) / 2))) if self._every else BLOCK_SIZE
+        self._results = list(problem.evidence)
+        self._taken: dict[Block, set[tuple[object, ...]]] = defaultdict(set)
+        for trial, _ in problem.evidence:
+            self._taken[trial.block].add(_key(trial.config))
+        self._block_number = len(self._taken) if problem.blocks else 0
+        self._points = self._coding.encode([])
+        self._leaders = self._coding.encode([problem.space.baseline])
+        self._unspent, self._outstanding = problem.budget - problem.spent, 0
+        self._answer: Config | None = None
+        self._queue = deque[Trial]()
+        self._open()
+
+    def ask(self) -> Trial | None:
+        if not self._queue and (len(self._results) >= self._block_size or not self._outstanding):
+            with self._one_thread():
+                self._propose()
+        if not self._queue:
+            return None
+        self._unspent -= 1
+        self._outstanding += 1
+        return self._queue.popleft()
+
+    def tell(self, trial: Trial, cost: float) -> None:
+        self._results.append((trial, cost))
+        self._outstanding -= 1
+
+    def best(self) -> Config:
+        if self._unspent > 0 or self._outstanding or not self._results:
+            return self._leaders[:1].configs()[0]
+        if self._answer is None:
+            with self._one_thread():
+                self._answer = self._overrule(self._choose())
+        return self._answer
+
+    def _open(self) -> None:
+        """Queue the baseline and a Latin hypercube, unless the evidence already covers the space as well."""
+        size = self._block_size
+        wanted = max(2, round(OPENING_SHARE * self._problem.budget / size)) * size
+        if self._every:
+            wanted = min(wanted, 3 * len(self._every))
+        known = len({_key(trial.config) for trial, _ in self._results})
+        if (count := min(wanted - known, self._unspent)) > 0:
+            configs = [self._problem.space.baseline, *self._coding.latin_hypercube(count - 1, self._rng).configs()]
+            for start in range(0, count, size):
+                block = self._next_block()
+                for config in configs[start : start + size]:
+                    self._enqueue(config, block)
+
+    def _propose(self) -> None:
+        """Queue one block by Thompson sampling: each plausible version of the surface names its best untried point."""
+        if len(self._results) >= REFIT_GROWTH * len(self._points):
+            self._fit()
+        for _ in range(self._problem.blocks or 1):
+            block = self._next_block()
+            candidates = self._candidates(CANDIDATES)
+            if self._every and self._problem.blocks:  # So that the last gaps of a small space are found.
+                candidates = self._coding.encode(self._every)
+            for draw in self._surrogate.draw(candidates, self._block_size):
+                any(self._enqueue(candidates[[row]].configs()[0], block) for row in np.argsort(draw))
+            if self._queue:
+                return
+        self._unspent = 0  # The space is used up.
+
+    def _fit(self, *, thorough: bool = False) -> None:
+        self._points += self._coding.encode([trial.config for trial, _ in self._results[len(self._points) :]])
+        numbers: dict[Block, int] = {}
+        blocks = np.array([numbers.setdefault(trial.block, len(numbers)) for trial, _ in self._results])
+        self._surrogate.fit(self._points, np.array([cost for _, cost in self._results]), blocks, thorough=thorough)
+        self._leaders = self._points[np.argsort(self._surrogate.mean(self._points), kind="stable")[:LEADERS]]
+
+    def _candidates(self, count: int) -> Points:
+        """The leaders, changes of every size to them, and a few uniform points."""
+        rng, unordered = self._rng, self._coding.levels > 0
+        shape = (count, len(unordered))
+        uniform = rng.random(shape)
+        start = self._leaders.cube[rng.integers(len(self._leaders), size=count)]
+        start = np.where(np.isnan(start), uniform, start)  # What a change switches on needs a value.
+        step = np.exp(rng.uniform(math.log(SMALLEST_STEP), math.log(LARGEST_STEP), (count, 1)))
+        switched = np.where(rng.random(shape) < 1.5 * step, uniform, start)
+        moved = np.where(unordered, switched, start + step * rng.standard_normal(shape))
+        cube = np.where(rng.random(shape) < rng.uniform(1 / shape[1], 1, (count, 1)), moved, start)
+        cube[: int(UNIFORM_SHARE * count)] = uniform[: int(UNIFORM_SHARE * count)]
+        return (self._leaders + self._coding.decode(cube)).distinct()
+
+    def _choose(self) -> Config:
+        """The point that is best even on a cautious estimate. It need not have been run."""
+        self._fit(thorough=True)
+        centre = self._leaders
+
+        def cautious(points: Points) -> Points:
+            return points[
+                np.argsort(
+                    self._surrogate.mean(points) + CAUTION * self._surrogate.doubt(points, centre), kind="stable"
+                )
+            ]
+
+        failed = {_key(trial.config) for trial, cost in self._results if cost == math.inf}
+        if failed or self._problem.blocks == 1 or len(self._results) < 2 * BLOCK_SIZE:
+            # An untried point may lie beyond a cliff, and a thin model cannot vouch for one.
+            ranked = cautious(
+                self._points[np.argsort(self._surrogate.mean(self._points), kind="stable")[:2_000]]
+            ).configs()
+            return next((config for config in ranked if _key(config) not in failed), ranked[0])
+        for _ in range(3):
+            self._leaders = cautious(self._candidates(2 * CANDIDATES))[:LEADERS]
+        return self._leaders[:1].configs()[0]
+
+    def _overrule(self, choice: Config) -> Config:
+        """Standings aim at the typical run. Where raw costs on shared blocks show a better mean, they win."""
+        table: dict[tuple[object, ...], dict[Block, float]] = defaultdict(dict)
+        for trial, cost in self._results:
+            table[_key(trial.config)][trial.block] = cost
+        for rival in sorted(table, key=lambda key: -len(table[key])):
+            ours = table.get(_key(choice), {})
+            shared = np.array([(ours[block], cost) for block, cost in table[rival].items() if block in ours])
+            if len(shared) and _beats(shared, exact=len(shared) == self._problem.blocks):
+                choice = dict(rival)  # type: ignore[arg-type]
+        return choice
+
+    def _next_block(self) -> Block:
+        while True:
+            block = self._problem.block(self._block_number)
+            self._block_number += 1
+            if self._problem.blocks or block not in self._taken:
+                return block
+
+    def _enqueue(self, config: Config, block: Block) -> bool:
+        if is_new := _key(config) not in self._taken[block]:
+            self._taken[block].add(_key(config))
+            self._queue.append(Trial(config, block))
+        return is_new
+
+    def _one_thread(self) -> AbstractContextManager[object]:
+        """Matrices this small gain nothing from threads, which would disturb the runs and vary the rounding."""
+        limit: AbstractContextManager[object] = self._threads.limit(limits=1, user_api="blas")
+        return limit
+
+
+def _key(config: Config) -> tuple[object, ...]:
+    return tuple(config.items())
+
+
+def _beats(costs: np.ndarray, *, exact: bool) -> bool:
+    """Whether the second column is better than the first: in failures, or else in the mean."""
+    ours, theirs = np.isinf(costs).T
+    if ours.sum() != theirs.sum():
+        clear = exact or paired.sign_test(int((ours > theirs).sum()), int((theirs > ours).sum())) < OVERRULE_P
+        return bool(clear and theirs.sum() < ours.sum())
+    differences = np.diff(costs[~(ours | theirs)]).ravel()
+    if not len(differences) or differences.mean() >= 0:
+        return False
+    return exact or (len(differences) >= paired.LEAST_IDENTICAL and paired.across_seeds([differences]).p < OVERRULE_P)

@@ -1,0 +1,138 @@
+"""The model behind `auto`: what all the runs so far say about any configuration."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from tunewright.space.coding import Points
+from tunewright.space.parameters import Floats
+from tunewright.stats.gaussian_process import Kernel, Posterior
+
+Integers = NDArray[np.intp]
+
+ANCHORS = 300
+KERNEL_ROWS = 300
+KERNEL_GROWTH = 1.4
+RAW_SHARE = 0.5
+LATENT = 1.0
+FAILURE_WEIGHT = 10.0
+TAIL = 0.0
+CAP = 20.0
+BEST_ANCHORS = 0.0
+
+
+class Regression:
+    """A Gaussian process that follows growing data. Its kernel, the costly part, is refitted only now and then."""
+
+    def __init__(self, groups: Integers, rng: np.random.Generator) -> None:
+        self.kernel, self._rng, self._rows_at_fit = Kernel.prior(groups), rng, 0
+
+    def fit(
+        self, x: Floats, y: Floats, blocks: Integers, *, thorough: bool, priority: Floats | None = None
+    ) -> Posterior:
+        if thorough or len(x) >= KERNEL_GROWTH * self._rows_at_fit:
+            # Whole blocks, in random order; a block larger than the sample is itself sampled.
+            rows = np.lexsort((self._rng.random(len(x)), self._rng.permutation(blocks.max() + 1)[blocks]))[:KERNEL_ROWS]
+            self.kernel, self._rows_at_fit = self.kernel.fit(x[rows], y[rows], blocks[rows]), len(x)
+        key = self._rng.random(len(x))
+        if priority is not None and BEST_ANCHORS:
+            key[np.argsort(priority)[: int(BEST_ANCHORS * ANCHORS)]] = -1
+        anchors = np.unique(x[np.argsort(key)[:ANCHORS]], axis=0)
+        return Posterior(self.kernel, x, y, blocks, anchors)
+
+
+class Surrogate:
+    """Two regressions: of each run's standing within its block, and of whether it failed. Lower is better."""
+
+    def __init__(self, levels: Integers, rng: np.random.Generator) -> None:
+        self._levels, self._rng = levels, rng
+        groups = np.repeat(np.arange(len(levels)), np.where(levels > 2, levels, 1))
+        self._standings, self._failures = Regression(groups, rng), Regression(groups, rng)
+        self._standing: Posterior | None = None
+        self._failure: Posterior | None = None
+
+    def fit(self, points: Points, costs: Floats, blocks: Integers, *, thorough: bool = False) -> None:
+        x, y = self._features(points), standings(costs, blocks)
+        mu = None
+        if self._standing:
+            mu = self._standing.mean(x)
+            # Standings have the same spread in every block, but a block of near-equals really has less.
+            y = y * np.sqrt(_block_variance(mu, blocks) + self._standings.kernel.variances[2]) ** LATENT
+        self._standing = self._standings.fit(x, y / (y.std() or 1), blocks, thorough=thorough, priority=mu)
+        risk = np.isinf(costs) * FAILURE_WEIGHT
+        if TAIL:
+            med = np.zeros(len(costs))
+            sp = np.zeros(len(costs))
+            for b in range(blocks.max() + 1):
+                r = blocks == b
+                v = costs[r]
+                med[r] = np.median(v)
+                sp[r] = np.median(abs(v - med[r])) * 1.5
+            risk = np.where(np.isinf(costs), risk, np.clip((costs - med - TAIL * sp) / (np.mean(sp) or 1), 0, CAP))
+        if risk.std() > 0:
+            self._rate = risk.mean(), risk.std()
+            self._failure = self._failures.fit(x, (risk - risk.mean()) / risk.std(), blocks, thorough=thorough)
+
+    def mean(self, points: Points) -> Floats:
+        assert self._standing
+        x = self._features(points)
+        return self._standing.mean(x) + self._risk(x)
+
+    def draw(self, points: Points, count: int) -> Floats:
+        assert self._standing
+        x = self._features(points)
+        return self._standing.draw(x, count, self._rng) + self._risk(x)
+
+    def doubt(self, points: Points, against: Points) -> Floats:
+        assert self._standing
+        return self._standing.deviation(self._features(points), against=self._features(against))
+
+    def _risk(self, x: Floats) -> Floats | float:
+        if not self._failure:
+            return 0.0
+        return np.maximum(self._rate[0] + self._rate[1] * self._failure.mean(x), 0)
+
+    def _features(self, points: Points) -> Floats:
+        """Any two values of a choice lie 1 apart. An inactive parameter sits in the middle."""
+        columns = []
+        for column, levels in enumerate(self._levels):
+            codes = points.codes[:, column, None]
+            if levels > 2:
+                columns.append(np.where(np.isnan(codes), 1 / levels, codes == np.arange(levels)) * math.sqrt(0.5))
+            else:
+                columns.append(np.where(np.isnan(codes), 0.5, codes if levels else points.cube[:, column, None]))
+        return np.hstack(columns)
+
+
+def standings(costs: Floats, blocks: Integers) -> Floats:
+    """Each cost relative to its block, whatever the instance's scale. Failures come last.
+
+    It is a blend of the normal score of the rank, which no outlier can upset, and of the standardised cost, which
+    keeps some of the difference between a near miss and a disaster.
+    """
+    sizes = np.bincount(blocks)
+    _, levels = np.unique(costs, return_inverse=True)
+    keys = blocks * len(costs) + levels
+    ordered = np.sort(keys)
+    middle = (np.searchsorted(ordered, keys, "left") + np.searchsorted(ordered, keys, "right")) / 2
+    scores = ndtri((middle - (np.cumsum(sizes) - sizes)[blocks]) / sizes[blocks])
+
+    low, high = np.full(len(sizes), np.inf), np.full(len(sizes), -np.inf)
+    np.minimum.at(low, blocks, costs)
+    np.maximum.at(high, blocks, costs)
+    with np.errstate(invalid="ignore", over="ignore"):
+        unit = (costs - low[blocks]) / (high - low)[blocks]  # Not finite in a block with a failure or no spread.
+        standardised = (unit - _block_mean(unit, blocks)) / np.sqrt(_block_variance(unit, blocks))
+    return np.where(np.isfinite(standardised), (1 - RAW_SHARE) * scores + RAW_SHARE * standardised, scores)
+
+
+def _block_mean(values: Floats, blocks: Integers) -> Floats:
+    return np.asarray((np.bincount(blocks, values) / np.bincount(blocks))[blocks])
+
+
+def _block_variance(values: Floats, blocks: Integers) -> Floats:
+    return _block_mean((values - _block_mean(values, blocks)) ** 2, blocks)
