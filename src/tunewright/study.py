@@ -14,7 +14,7 @@ from tunewright.procedures.compare import compare
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned
 from tunewright.procedures.setup import Setup
-from tunewright.procedures.status import records, status
+from tunewright.procedures.status import best, records, status
 from tunewright.procedures.tune import tune
 from tunewright.report.display import choose_display
 from tunewright.runs.command import Command
@@ -206,16 +206,8 @@ class Study:
         return status(self._setup)
 
     def best(self) -> Config:
-        """The best configuration of the last tuning of the present target, finished or not."""
-        state = self.status()
-        if state.best is None:
-            changed = any(question.best for question in state.questions)
-            raise InputError(
-                "the target has changed since it was tuned; tune it again (status still shows the old answers)"
-                if changed
-                else "nothing has been tuned yet"
-            )
-        return state.best
+        """The best configuration of the last finished tuning of the present target, or else the best so far."""
+        return best(self._setup)
 
     def runs(self) -> list[dict[str, Any]]:
         """Every stored run as a flat record, ready for ``pandas.DataFrame``."""

@@ -86,9 +86,8 @@ def _summary(study: Study) -> str:
     from tunewright.report import terminal, words
 
     status = study.status()
-    lines = [
-        f"Interrupted. The store holds {words.count(status.runs, 'run')}; failures: {words.failures(status.failures) or 'none'}."
-    ]
+    failures = words.failures(status.failures) or "none"
+    lines = [f"Interrupted. The store holds {words.count(status.runs, 'run')}; failures: {failures}."]
     lines += [terminal.question_text(question) for question in status.questions[-1:]]
     return "\n".join([*lines, "Run the same command again to carry on."])
 

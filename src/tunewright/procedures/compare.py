@@ -37,18 +37,20 @@ def compare(
             "objective": bench.objective.definition,
         }
         question = bench.questions.ask(bench.runner.version.id, "compare", definition)
-        plan = f"Comparing {len(configs)} configurations in {blocks * len(configs):,} runs, on {min(blocks, len(split.test)):,}"
-        if split.kind == "held out":
-            plan += f' of the {len(split.all):,} instances: those held out from every search. on = "all" uses them all.'
-        else:
-            plan += " instances."
-        setup.display.announce(plan)
+        setup.display.announce(_plan(split, len(configs), blocks))
         verdicts, runs = confirm(bench, question.id, configs, blocks, margin, seen=on == "all")
         compared = Compared(
             verdict=min(verdicts.values(), key=_standing), verdicts=verdicts, configs=configs, budget=budget, runs=runs
         )
         bench.questions.answer(question.id, plain(compared))
         return compared
+
+
+def _plan(split: Split, configs: int, blocks: int) -> str:
+    plan = f"Comparing {configs} configurations in {blocks * configs:,} runs"
+    if split.kind != "held out":
+        return f"{plan}."
+    return f'{plan}, on the {len(split.test):,} instances that no search sees; on = "all" uses all {len(split.all):,}.'
 
 
 def _complete(space: Space, given: Mapping[str, Mapping[str, Any]]) -> dict[str, Config]:

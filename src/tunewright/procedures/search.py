@@ -45,12 +45,7 @@ class Search:
         self._free = self._free_evidence()
 
     def run(self, budget: int, lookahead: int | None, afterwards: int) -> Found:
-        legs = self._questions.legs(self._question.id)
-        terms = {"budget": budget, **asdict(self._bench.setup.limits)}
-        leg = legs[-1] if legs else None
-        usual = max(LEAST_LOOKAHEAD, 2 * self._bench.setup.workers)
-        if not leg or leg.terms != terms | {"lookahead": lookahead or leg.terms["lookahead"]}:
-            leg = self._questions.begin_leg(self._question.id, terms | {"lookahead": lookahead or usual})
+        leg = self._leg_for(budget, lookahead)
         while not leg.finished and not self._follow(leg, afterwards):
             self._bench.setup.display.announce(
                 "The tuner no longer asks for the stored runs, as can happen on another machine or version. "
@@ -63,6 +58,17 @@ class Search:
         assert best is not None
         free = len(own.keys() | {run.key for run in self._free}) - len(counted)
         return Found(best, len(counted), sum(not run.outcome.ok for run in counted), free)
+
+    def _leg_for(self, budget: int, lookahead: int | None) -> Leg:
+        """The last leg if its terms still apply, or else a new one that carries on from it."""
+        limits = asdict(self._bench.setup.limits)
+        for last in self._questions.legs(self._question.id)[-1:]:
+            is_answer = last.finished and budget <= last.terms["budget"]
+            is_resumed = budget == last.terms["budget"] and lookahead in (None, last.terms["lookahead"])
+            if limits.items() <= last.terms.items() and (is_answer or is_resumed):
+                return last
+        lookahead = lookahead or max(LEAST_LOOKAHEAD, 2 * self._bench.setup.workers)
+        return self._questions.begin_leg(self._question.id, {"budget": budget, "lookahead": lookahead, **limits})
 
     def _follow(self, leg: Leg, afterwards: int) -> bool:
         """Run one leg to its end. False if the tuner departs from what the leg has on record."""

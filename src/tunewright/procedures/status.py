@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,6 +14,7 @@ from tunewright.runs.database import Database
 from tunewright.runs.outcome import Status
 from tunewright.runs.questions import Question, Questions
 from tunewright.runs.store import Store
+from tunewright.space import Config
 
 
 def status(setup: Setup) -> StudyStatus:
@@ -27,15 +28,34 @@ def status(setup: Setup) -> StudyStatus:
         if version == current and outcome != Status.OK:
             failures[outcome] += count
     return StudyStatus(
-        store=setup.store and str(setup.store),
+        store=str(setup.store) if setup.store else None,
         running=running,
         runs=sum(row[2] for row in counts),
         outdated_runs=sum(row[2] for row in counts if row[0] != current),
         failures=dict(failures),
         target_seconds=sum(row[3] for row in counts),
-        best=next((each.best for each in reversed(states) if each.best is not None and each.current), None),
+        best=latest.best if (latest := last_tuning(states)) else None,
         questions=states,
     )
+
+
+def last_tuning(questions: Sequence[QuestionStatus]) -> QuestionStatus | None:
+    """The last finished tuning of the present target, or else the last unfinished one."""
+    tunings = [each for each in reversed(questions) if each.best is not None and each.current]
+    return next((each for each in tunings if each.result), tunings[0] if tunings else None)
+
+
+def best(setup: Setup) -> Config:
+    questions = status(setup).questions
+    if (tuning := last_tuning(questions)) is None or tuning.best is None:
+        if any(each.best for each in questions):
+            raise InputError("the target has changed since it was tuned; tune it again (status shows the old answers)")
+        raise InputError("nothing has been tuned yet")
+    outcome = ((tuning.result or {}).get("verdict") or {}).get("outcome")
+    if outcome != "better":
+        caveat = f"whose verdict was {outcome}" if outcome else "that has no verdict"
+        setup.display.announce(f"The best configuration is from a tuning {caveat}.")
+    return tuning.best
 
 
 def records(setup: Setup) -> list[dict[str, Any]]:
@@ -76,7 +96,7 @@ def _describe(questions: Questions, question: Question, current: int | None, run
         tuner=question.definition.get("tuner"),
         state="answered" if question.result else "running" if running else "interrupted",
         current=question.version == current,
-        runs=question.result["runs"] if question.result else min(runs, budget),
+        runs=question.result["runs"] if question.result and not legs else min(runs, budget),
         budget=budget,
         best=questions.incumbent(question.id),
         result=question.result,

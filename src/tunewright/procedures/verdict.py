@@ -151,9 +151,7 @@ def _failure_notes(pairing: _Pairing, name: str, baseline: str, p: float) -> lis
     if old != new:
         notes[0] += f" The sign test on failures gives p = {p:.2g}."
     if left_out := pairing.blocks - sum(map(len, pairing.groups)):
-        notes.append(
-            f"The means leave out the {left_out} of {pairing.blocks} blocks in which either failed; a penalty would count them."
-        )
+        notes.append(f"The means leave out the {left_out} pairs in which either failed; a penalty would count them.")
     else:
         notes.append("The means count each failure at the declared penalty.")
     if new > old:

@@ -26,6 +26,8 @@ def tuned_text(tuned: Tuned, command: str | None) -> str:
     spent += f", of which {tuned.failures:,} failed" if tuned.failures else ""
     spent += f", and {tuned.free_runs:,} more from the store" if tuned.free_runs else ""
     verdict = verdict_text(tuned.verdict) if tuned.verdict else "No verdict: it was not tested against the baseline."
+    if tuned.verdict and tuned.verdict.outcome == "worse":
+        verdict += "\nKeep the baseline."
     return _paragraphs(f"{spent}:\n{_table(rows)}", command and f"  {command}", *tuned.notes, verdict)
 
 
@@ -52,7 +54,8 @@ def checked_text(checked: Checked) -> str:
         "held out": f"{checked.test_instances} held out for the verdict",
         "seeds": "too few to hold any out, so verdicts will rest on fresh seeds",
     }[checked.test_kind]
-    study = f"{words.count(checked.parameters, 'parameter')}; {words.count(checked.train_instances, 'training instance')}; {test}."
+    train = words.count(checked.train_instances, "training instance")
+    study = f"{words.count(checked.parameters, 'parameter')}; {train}; {test}."
     run = [("Baseline", words.assignments(checked.config)), ("Instance", checked.instance), ("Seed", str(checked.seed))]
     run += [("Command", checked.command)] if checked.command else []
     cpu = "" if checked.cpu is None else f", {checked.cpu:.3g} s CPU"
@@ -62,7 +65,8 @@ def checked_text(checked: Checked) -> str:
         ending = f"The run failed ({checked.status}): {checked.reason}"
     else:
         read = [(name, as_text(value), checked.sources.get(name, "")) for name, value in checked.responses.items()]
-        aim = f"{'minimise' if checked.goal == 'min' else 'maximise'} {checked.objective}, here {words.number(checked.value)}"
+        verb = "minimise" if checked.goal == "min" else "maximise"
+        aim = f"{verb} {checked.objective}, here {words.number(checked.value)}"
         ending = f"Read:\n{_table(read)}\n\nThe study is ready. It will {aim}."
     return _paragraphs(
         study, f"Trial run:\n{_table(run)}", output and f"Output (its end):\n{output}", ending, *checked.notes
@@ -86,7 +90,8 @@ def status_text(status: StudyStatus) -> str:
 
 def question_text(question: QuestionStatus) -> str:
     title = f"{question.id}. {question.verb}{f' with {question.tuner}' if question.tuner else ''}: {question.state}"
-    title += f", {question.runs:,} of {question.budget:,} runs{'' if question.current else ', on another version of the target'}"
+    title += f", {question.runs:,} of {question.budget:,} runs"
+    title += "" if question.current else ", on another version of the target"
     rows = [("Best" if question.result else "Best so far", words.assignments(question.best))] if question.best else []
     result = question.result or {}
     for verdict in result.get("verdicts", {"": result.get("verdict")}).values():

@@ -132,9 +132,8 @@ def _flag(name: str, parameter: Parameter) -> list[str] | dict[Any, list[str]]:
             return split(flag, label)
         if isinstance(parameter, Component):
             return {False: [], True: split(flag, label)}
-        raise InputError(
-            f'{label} {flag!r} has no {{}} for the value; write "{flag.rstrip("= ")}={{}}" or "{flag.rstrip("= ")} {{}}"'
-        )
+        option = flag.rstrip("= ")
+        raise InputError(f'{label} {flag!r} has no {{}} for the value; write "{option}={{}}" or "{option} {{}}"')
     if not isinstance(parameter, Listed):
         raise InputError(f'{label} must be one text such as "--{name}={{}}", since {name} is a number')
     if len(flag) != len(parameter.values):

@@ -105,7 +105,7 @@ class Fingerprint:
         with suppress(Exception):  # Proxies and foreign objects may raise anything.
             if callable(value) and (inner := getattr(value, "__wrapped__", None)):  # Numba, functools.cache, ...
                 return self._of(inner)
-            if _is_users(type(value).__module__) and type(value).__reduce_ex__ is object.__reduce_ex__:
+            if _is_users(type(value).__module__):
                 state = value.__getstate__()
                 if isinstance(state, Mapping) and not isinstance(value, list | tuple | dict):
                     return self._of(type(value)), self._variables_of(value, state)

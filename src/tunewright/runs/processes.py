@@ -51,12 +51,12 @@ def end_descendants(leader: int) -> None:
     ended: set[psutil.Process] = set()
     # A process may fork while we look, so look until nothing new turns up.
     for _ in range(100):
-        if not (fresh := set(descendants(leader)) - ended):
+        if not (fresh := [each for each in descendants(leader) if each not in ended]):
             return
-        for process in fresh:
+        for process in fresh:  # Parents first, or a wrapper could report on its killed child.
             with suppress(psutil.Error):
                 process.kill()
-        ended |= fresh
+        ended.update(fresh)
 
 
 def end_tree(leader: int) -> None:

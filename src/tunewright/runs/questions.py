@@ -35,11 +35,12 @@ class Questions:
     def all(self) -> list[Question]:
         """In the order in which they were last asked."""
         rows = self._database.rows(
-            "SELECT id, target, verb, definition, searches, evidence, result FROM questions ORDER BY asked, id"
+            """SELECT id, target, verb, definition, searches, evidence, coalesce(result, 'null')
+               FROM questions ORDER BY asked, id"""
         )
         return [
-            Question(*row[:3], json.loads(row[3]), frozenset(json.loads(row[4])), row[5], json.loads(row[6] or "null"))
-            for row in rows
+            Question(number, version, verb, json.loads(what), frozenset(json.loads(searches)), last, json.loads(result))
+            for number, version, verb, what, searches, last, result in rows
         ]
 
     def ask(self, version: int, verb: str, definition: Mapping[str, Any], searches: Iterable[str] = ()) -> Question:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -17,7 +18,8 @@ UNNAMED = "cost"
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Commas, colons and inner hyphens are taken in, so that "1,234", "0:07" or a date is refused and not read in part.
 NUMBER_LIKE = re.compile(
-    r"(?<![\w.])(?<!\w-)[-+\u2212]?(?:(?:\d|\.\d)(?:[.,:_-]?\d)*(?:\.?[ed][-+]?\d+)?|(?:nan|inf(?:inity)?)\b)",
+    r"(?:(?<![\w.])|(?<=\.\.)(?!\.))(?<!\w-)[-+\u2212]?"
+    r"(?:(?:\d|\.\d)(?:[.,:_-]?\d)*(?:\.?[ed][-+]?\d+)?|(?:nan|inf(?:inity)?)\b)",
     re.IGNORECASE,
 )
 
@@ -81,8 +83,9 @@ class Response:
     def find(self, text: str) -> Any:
         """This response as `text` last gives it, not yet checked to be a number; None if it is absent."""
         if self.pattern:
-            matches = [match[min(1, match.re.groups)] for match in re.finditer(self.pattern, text, re.MULTILINE)]
-            return matches[-1] if matches else None
+            for match in deque(re.finditer(self.pattern, text, re.MULTILINE), maxlen=1):
+                return next((group for group in match.groups() if group is not None), match[0])
+            return None
         for line in reversed(text.split("\n")):
             if self.json is None:
                 if numbers := NUMBER_LIKE.findall(line):

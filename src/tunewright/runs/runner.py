@@ -53,9 +53,8 @@ class Runner:
     def verify(self) -> None:
         """Decide whether the stored runs can be trusted, and start a new version if not."""
         runs = [run for run in self.stored.values() if run.key[1] in self.instances]
-        if not any(run.outcome.ok for run in self.stored.values()):
-            if any(run.outcome.status not in spot_check.UNSTEADY for run in runs):
-                self._start_afresh("No stored run succeeded, so they are made again in case the cause is gone.")
+        if self.stored and not any(run.outcome.ok for run in self.stored.values()):
+            self._start_afresh("No stored run succeeded, so they are made again in case the cause is gone.")
         elif not self.version.noisy and (chosen := spot_check.choose(runs, self._target.responses)):
             self._display.announce(f"Repeating {len(chosen)} of the stored runs to check that the target is unchanged.")
             finding = spot_check.spot_check(chosen, self._target.responses, self._repeat)

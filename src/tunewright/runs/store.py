@@ -54,12 +54,11 @@ class Store:
         circumstances: tuple[Any, ...],
     ) -> Run:
         """`circumstances` are the start time, the worker and the load."""
-        if outcome.output or outcome.command or outcome.reason:
-            texts = {
-                name: "" if outcome.ok else _storable(getattr(outcome, name))
-                for name in ("reason", "command", "output")
-            }
-            outcome = outcome._replace(**texts)
+        if not outcome.ok:
+            reason, command, output = map(_storable, (outcome.reason, outcome.command, outcome.output))
+            outcome = outcome._replace(reason=reason, command=command, output=output)
+        elif outcome.command:
+            outcome = outcome._replace(command="", output="")
         status, values, wall, cpu, reason, command, output, _ = outcome
         result = status.value, _in_order(values), wall, cpu, reason, command, output
         row = version, *key, *result, limits.timeout, limits.memory, *circumstances, *origin

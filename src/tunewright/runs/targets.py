@@ -121,7 +121,7 @@ def _label(path: Path, folder: Path) -> str:
 
 
 def _declared(patterns: Sequence[str], folder: Path) -> dict[str, Path]:
-    found = {}
+    found: dict[str, Path] = {}
     for pattern in patterns:
         if not (names := glob.glob(pattern, root_dir=folder, recursive=True)):  # noqa: PTH207  (It may be absolute.)
             raise InputError(f"depends names {pattern!r}, which matches nothing in {folder}")

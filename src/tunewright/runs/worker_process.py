@@ -118,10 +118,10 @@ class WorkerProcess:
             self._guard(f"+{self._link.process.pid}")
         link = self._link
         if not self._prepare(link, job):
-            outcome = self._bury(link, 0.0)
-            if not outcome.killed:
-                raise TargetError(f"a worker died while loading the target ({outcome.reason}):\n{outcome.output}")
-            return outcome
+            death = self._bury(link, 0.0)
+            if not death.killed:
+                raise TargetError(f"the target cannot be loaded in a worker; {death.reason}:\n{death.output}")
+            return death
         link.output.clear()
         started = time.perf_counter()
         link.send(("run", *(Kept(each.key) if type(each) is Shared else each for each in job)))

@@ -149,7 +149,8 @@ class Numeric(Parameter):
     def _number(self, value: Any, label: str) -> Any:
         if type(value) is float and math.isfinite(value):
             return value
-        if isinstance(value, bool) or not isinstance(value, numbers.Real) or not abs(value) < 1e308:
+        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        if not is_number or not abs(value) < 1e308:
             raise InputError(f"{label} must be a finite number, not {value!r}")
         return float(value)
 

@@ -85,7 +85,7 @@ class Kernel:
         scaled = x / self.lengths[self.groups]
         by_column = pull.sum(axis=1) @ scaled**2 - np.sum(scaled * (pull @ scaled), axis=0)
         by_variance = [np.vdot(slope, smooth), block * np.vdot(slope, same_block), noise * np.trace(slope)]
-        gradient = np.concatenate([np.bincount(self.groups, by_column), 0.5 * np.array(by_variance)])
+        gradient = np.concatenate([np.bincount(self.groups, by_column), 0.5 * np.array(by_variance)], dtype=float)
         return float(0.5 * y @ weights + np.log(np.diag(root)).sum()), gradient
 
     def _distances(self, a: Floats, b: Floats) -> Floats:
