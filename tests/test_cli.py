@@ -1,0 +1,166 @@
+import csv
+import io
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import posix_only
+
+import tunewright as tw
+
+
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+
+
+def test_from_init_to_a_verdict_and_a_command_that_runs(project):
+    init = [sys.executable, "-m", "tunewright", "init", project.folder]
+    subprocess.run(init, check=True, capture_output=True)
+    checked = project.run("check").stdout
+    assert all(part in checked for part in ("anneal.py train", "| best length:", "Read:\n  length", "minimise length"))
+
+    tuned = project.run("tune", "--budget", 60, "--confirm", 40)
+    assert "Verdict: BETTER" in tuned.stdout
+    assert "then 40 to confirm on 20 test instances" in tuned.stderr
+    assert "answered, 60 of 60 runs" in project.run("status").stdout
+
+    command = project.run("export", "command").stdout.replace("INSTANCE", "test/cities-01.txt").replace("SEED", "1")
+    assert "best length" in subprocess.check_output(shlex.split(command), cwd=project.folder, text=True)
+
+    project.run("export", "best", "-o", best := project.folder / "best.json")
+    compared = project.json("compare", "baseline", "best", best, "cold", "heat=0.5,restarts=false", "--budget", 25)
+    assert compared["configs"]["best"] == compared["configs"][str(best)] == json.loads(best.read_text())
+    assert compared["configs"]["heat=0.5,restarts=false"]["heat"] == 0.5
+
+    again = subprocess.run(init, capture_output=True, text=True)
+    assert (again.returncode, "already exists" in again.stderr) == (2, True)
+
+
+def test_json_output_is_the_result_alone_whatever_the_target_prints(project):
+    project.write(
+        "loud.py",
+        """
+        import ctypes, os
+        print("loading")
+        def solve(config, instance, seed):
+            print("from Python")
+            os.system("echo from a child")
+            os.name == "nt" or ctypes.CDLL(None).puts(b"from C")
+            return config["x"]
+        """,
+    )
+    project.write("study.toml", '[target]\nfunction = "loud:solve"\n[parameters]\nx = { real = [0, 1] }')
+    tuned = project.json("tune", "--budget", 9, "--tuner", "random", "--confirm", 2)
+    assert tuned.keys() == tw.Tuned.__dataclass_fields__.keys()
+    assert tuned["verdict"]["interval"] == [None, None]
+    assert project.json("check")["value"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["tune", "--budget", -3], "budget = -3; expected a whole number"),
+        (["tune", "--budgte", 3], "--budgte"),
+        (["tune", "--tuner", "best"], "'best' is not a tuner"),
+        (["tune", "--workers", 0], "workers = 0"),
+        (["compare"], "two or more"),
+        (["compare", "x=2"], "x = 2.0 lies outside"),
+        (["compare", "absent.json"], "absent.json: it cannot be read"),
+        (["compare", "best"], "nothing has been tuned"),
+        (["export"], "no runs yet"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause(project, arguments, cause):
+    result = project.create().run(*arguments, "--json", code=2)
+    assert cause in result.stderr
+    assert (result.stdout, project.calls()) == ("", [])
+
+
+def test_check_shows_a_failing_run_in_full(project):
+    shown = project.create("print('\\x1b]0;licence expired'); sys.exit(10)").run("check", code=1).stdout
+    assert "| \\x1b]0;licence expired" in shown
+    assert "exit code 10, while success = [0]" in shown
+
+
+def test_exported_text_is_safe_in_a_spreadsheet_and_numbers_stay_numbers(project):
+    project.create("cost = -x", train='["=1+1", "@é, \\"x\\""]', more="seed = { choice = ['-a'], flag = '{}' }")
+    project.path.write_text(project.path.read_text().replace("{seed} {x}", "1 {x} {parameters}"))
+    project.run("tune", "--confirm", 0)
+    rows = list(csv.DictReader(io.StringIO(project.run("export").stdout)))
+    assert {row["instance"] for row in rows} == {"'=1+1", '\'@é, "x"'}
+    assert (rows[0]["parameter.seed"], rows[0]["cost"], len(rows)) == ("'-a", "-0.9", 20)
+    assert {run["instance"] for run in project.json("export")} == {"=1+1", '@é, "x"'}
+    assert "the study's own file" in project.run("export", "-o", project.store, code=2).stderr
+
+
+def test_progress_names_a_run_that_takes_far_longer_than_the_rest(project):
+    project.create(
+        "if x == 0.9: time.sleep(100)\nif x < 0.5: sys.exit(1)", top="workers = 2", target='timeout = "none"'
+    )
+    process = project.start("tune")
+    lines = {}
+    while not {"Slow run", "Tuning"} <= lines.keys():
+        line = process.stderr.readline()
+        assert line
+        lines[line.partition(":")[0]] = line
+    assert "with x=0.9" in lines["Slow run"]
+    assert all(part in lines["Tuning"] for part in ("/20 runs", " left", " crash"))
+
+
+@posix_only
+def test_a_terminal_gets_a_live_display(project):
+    reader, terminal = os.openpty()
+    project.create("time.sleep(0.1)")
+    process = project.start("tune", stderr=terminal, env=os.environ | {"TERM": "xterm", "COLUMNS": "120"})
+    shown = b""
+    while b"Best so far" not in shown or b" left" not in shown:
+        assert process.poll() is None
+        shown += os.read(reader, 10_000)
+    assert b"/20 runs" in shown
+    os.close(reader), os.close(terminal)
+
+
+def test_help_and_workers_load_no_heavy_library():
+    loaded = python("import sys, tunewright.cli, tunewright.runs.worker, tunewright.runs.execute; print(*sys.modules)")
+    assert not {"numpy", "scipy", "pydantic", "lark", "psutil"} & set(loaded.split())
+
+
+def test_every_module_imports_without_what_windows_lacks():
+    modules = python(
+        """if True:
+        import cloudpickle, cyclopts, lark, psutil, pydantic, rich.live, scipy.optimize, threadpoolctl
+        import concurrent.futures.thread, importlib, os, pkgutil, select, signal, subprocess, sys, tunewright
+        sys.modules.update(dict.fromkeys(["fcntl", "resource", "pty", "termios", "pwd", "grp"]))
+        for name in "fork killpg setsid getsid wait4 getloadavg sched_getaffinity WNOHANG O_ASYNC".split():
+            vars(os).pop(name, None)
+        for name in "SIGKILL SIGHUP SIGALRM SIGPIPE SIGCHLD".split():
+            vars(signal).pop(name, None)
+        for module in pkgutil.walk_packages(tunewright.__path__, "tunewright."):
+            print(importlib.import_module(module.name).__name__)
+        """
+    )
+    assert "tunewright.runs.processes" in modules.split()
+
+
+def test_every_public_name_exists():
+    assert all(getattr(tw, name).__name__ == name for name in tw.__all__)
+
+
+@pytest.mark.skipif(not shutil.which("minisat") and not os.environ.get("CI"), reason="minisat is not installed")
+def test_minisat_is_tuned_to_fewer_conflicts_on_unseen_formulas(project):
+    for name in ("study.toml", "generate.py"):
+        shutil.copy(Path(__file__).parents[1] / "examples" / "minisat" / name, project.folder)
+    subprocess.run([sys.executable, project.folder / "generate.py", "--variables", "140", "--count", "60"], check=True)
+    tuned = project.json("tune", "--budget", 400)
+    assert (tuned["runs"], tuned["failures"]) == (400, 0)
+    assert (tuned["verdict"]["outcome"], tuned["verdict"]["instances"], tuned["verdict"]["unseen"]) == (
+        "better",
+        60,
+        True,
+    )
+    assert len({run["worker"] for run in project.json("export")}) == 2

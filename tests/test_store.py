@@ -1,0 +1,136 @@
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from support import LINE, bowl, linux_only, posix_only, wait_until
+
+import tunewright as tw
+
+FUNCTION_STUDY = """
+    budget = 3000
+    tuner = "random"
+    confirm = 0
+    [target]
+    function = "quick:solve"
+    [parameters]
+    x = { real = [0, 1] }
+"""
+
+
+@pytest.fixture
+def quick(project):
+    project.write("quick.py", "def solve(config, instance, seed): return config['x'] + seed % 7")
+    project.write("study.toml", FUNCTION_STUDY)
+    return project
+
+
+def test_at_rest_the_store_is_one_file_with_a_format_version(quick):
+    quick.study().tune(10)
+    copy = shutil.copy(quick.store, quick.folder.parent / "copy.db")
+    assert quick.sql("PRAGMA user_version") == [(1,)]
+    assert quick.sql("PRAGMA journal_mode") == [("delete",)]
+    assert len(quick.study(store=copy).runs()) == 10
+
+
+def test_a_second_writer_is_refused_while_readers_are_served(project):
+    project.create("while len(open('calls.log').readlines()) > 3 and not os.path.exists('go'): time.sleep(0.01)")
+    first = project.start("tune", "--confirm", 0)
+    wait_until(lambda: project.stored() == 3)
+    assert "in use by another command" in project.run("compare", "x=0.1", code=1).stderr
+    status = project.json("status")
+    assert (status["running"], status["runs"], status["questions"][0]["state"]) == (True, 3, "running")
+    assert len(project.json("export")) == 3
+    project.write("go", "")
+    first.communicate(timeout=60)
+    assert (first.returncode, project.stored(), project.json("status")["running"]) == (0, 20, False)
+
+
+def test_commands_that_race_for_a_new_store_do_not_corrupt_it(quick):
+    racers = [quick.start("tune") for _ in range(4)]
+    errors = [each.communicate(timeout=60)[1] for each in racers]
+    assert all(each.returncode == 0 or "in use" in error for each, error in zip(racers, errors, strict=True)), errors
+    assert quick.sql("PRAGMA integrity_check") == [("ok",)]
+    assert quick.stored() == 3000
+
+
+@posix_only
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_file_size_limit_gives_a_clear_error_and_loses_nothing(quick, workers):
+    import resource
+
+    quick.study().tune(100)
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))  # noqa: E731
+    assert "the disk is full" in quick.run("tune", "--workers", workers, code=1, preexec_fn=limit).stderr
+    assert 100 < quick.stored() < 3000
+    assert quick.json("tune")["runs"] == quick.stored() == 3000
+
+
+@linux_only
+def test_a_really_full_disk_gives_a_clear_error_and_the_same_answer_later(quick):
+    (disk := quick.folder / "disk").mkdir()
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    if not shutil.which("unshare") or subprocess.run([*private, 'mount -t tmpfs none "$0"', disk]).returncode:
+        pytest.skip("this machine cannot mount a small file system")
+    script = """
+        mount -t tmpfs -o size=400k none disk
+        "$0" -m tunewright tune study.toml --store disk/runs.db; echo "exit $?"
+        "$0" -m tunewright status study.toml --store disk/runs.db
+        mount -o remount,size=50m disk
+        "$0" -m tunewright tune study.toml --store disk/runs.db --json
+    """
+    result = subprocess.run([*private, script, sys.executable], cwd=quick.folder, capture_output=True, text=True)
+    assert "the disk is full. What was stored is safe" in result.stderr
+    assert result.stdout.startswith("exit 1\n")
+    assert "interrupted" in result.stdout
+    assert "are stored" in result.stderr
+    assert result.stdout.endswith(quick.run("tune", "--json").stdout)
+
+
+def foreign(path):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("CREATE TABLE trials (id)")
+
+
+def newer(path):
+    tw.Study(bowl, LINE, [1], store=path).tune(2, tuner="random", confirm=0)
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA user_version = 2")
+
+
+def truncated(path):
+    tw.Study(bowl, LINE, [1], store=path).tune(500, tuner="random", confirm=0)
+    os.truncate(path, path.stat().st_size // 2)
+
+
+@pytest.mark.parametrize(
+    ("prepare", "cause"),
+    [
+        (lambda path: path.write_text("my notes\n" * 50), "not a tunewright store"),
+        (foreign, "not a tunewright store"),
+        (newer, "has format 2"),
+        (truncated, "damaged or cut short"),
+    ],
+)
+def test_a_file_that_we_cannot_use_is_named_and_left_alone(tmp_path, prepare, cause):
+    prepare(path := tmp_path / "runs.db")
+    before = path.read_bytes()
+    study = tw.Study(bowl, LINE, [1], store=path)
+    for question in (study.status, lambda: study.tune(5)):
+        with pytest.raises(tw.StoreError, match=cause):
+            question()
+    assert path.read_bytes() == before
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(tw.StoreError, match="folder is missing"):
+        tw.Study(bowl, LINE, [1], store=tmp_path / "absent" / "runs.db").tune(5)
+
+
+def test_looking_creates_no_store(project):
+    assert project.create().study().status().runs == 0
+    assert project.study().check().ok
+    assert not project.store.exists()
