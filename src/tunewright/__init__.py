@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tunewright import designs, stats
     from tunewright.errors import InputError, StoreError, TargetError, TunewrightError
     from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned, Verdict
     from tunewright.runs.command import Command
@@ -36,6 +37,8 @@ __all__ = [
     "Tuner",
     "TunewrightError",
     "Verdict",
+    "designs",
+    "stats",
 ]
 
 _HOMES = ("errors", "space", "tuners", "runs.responses", "runs.command", "procedures.results", "study")
@@ -49,6 +52,8 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         # Loaded on first use, so that --help and worker processes start without NumPy.
+        if name in ("designs", "stats"):
+            return import_module(f"{__name__}.{name}")
         if name in __all__:
             for home in _HOMES:
                 if hasattr(module := import_module(f"{__name__}.{home}"), name):

@@ -1,7 +1,9 @@
 """The errors that tunewright raises on purpose. Each message names its cause."""
 
+import operator
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class TunewrightError(Exception):
@@ -27,3 +29,13 @@ def suggest(word: object, accepted: Iterable[object]) -> str:
         return f"did you mean {names[close[0]]!r}?"
     listed = ", ".join(map(repr, list(names.values())[:12]))
     return f"expected one of {listed}{', ...' if len(names) > 12 else ''}" if names else "there are none"
+
+
+def whole(name: str, value: Any, least: int, most: int | None = None) -> int:
+    """`value` as an int, or an error that says what would be accepted."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= (most or value):
+        limits = f"from {least} to {most}" if most else f"of at least {least}"
+        raise InputError(f"{name} = {value!r}; expected a whole number {limits}")
+    return operator.index(value)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import operator
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from tunewright.errors import InputError
+from tunewright.errors import InputError, whole
 from tunewright.procedures.check import check
 from tunewright.procedures.compare import compare
 from tunewright.procedures.objective import Margin
@@ -124,9 +123,9 @@ class Study:
             references=references,
             unnamed=Response(goal=goal or "min"),
             folder=home,
-            seed=_whole("seed", seed, 0),
+            seed=whole("seed", seed, 0),
             deterministic=deterministic,
-            workers=_whole("workers", workers, 1, MOST_WORKERS),
+            workers=whole("workers", workers, 1, MOST_WORKERS),
             limits=Limits.parse(timeout, memory),
             store=None if store is None else home / Path(store).expanduser(),
             display=choose_display(progress),
@@ -167,10 +166,10 @@ class Study:
         margin
             The difference too small to care about: in the response's units, or as a percentage of the baseline.
         """
-        budget = self._budget if budget is None else _whole("budget", budget, 1)
+        budget = self._budget if budget is None else whole("budget", budget, 1)
         if budget is None:
             raise InputError("no budget is given; say how many runs the search may make, such as budget = 500")
-        confirm = self._confirm if confirm is None else _whole("confirm", confirm, 0)
+        confirm = self._confirm if confirm is None else whole("confirm", confirm, 0)
         return tune(self._setup, budget, tuner or self._tuner, confirm, self._margin_or(margin), self._lookahead)
 
     def compare(
@@ -194,7 +193,7 @@ class Study:
         on
             "all" adds the training instances, which is fair only if none of `configs` was tuned on them.
         """
-        budget = self._budget if budget is None else _whole("budget", budget, 1)
+        budget = self._budget if budget is None else whole("budget", budget, 1)
         return compare(self._setup, configs, budget, self._margin_or(margin), on)
 
     def check(self) -> Checked:
@@ -250,14 +249,5 @@ def _instances(name: str, values: Iterable[Any]) -> list[Any]:
     return listed
 
 
-def _whole(name: str, value: Any, least: int, most: int | None = None) -> int:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= (most or value):
-        limits = f"from {least} to {most}" if most else f"of at least {least}"
-        raise InputError(f"{name} = {value!r}; expected a whole number {limits}")
-    return operator.index(value)
-
-
 def _optional(name: str, value: Any, least: int) -> int | None:
-    return None if value is None else _whole(name, value, least)
+    return None if value is None else whole(name, value, least)

@@ -75,19 +75,23 @@ def _unless_coincidence(estimate: Estimate, groups: Groups) -> Estimate:
     return Estimate(estimate.mean) if without_spread and sum(map(len, groups)) < LEAST_IDENTICAL else estimate
 
 
-def holm(p_values: Sequence[float]) -> tuple[list[float], list[float]]:
+def holm(p_values: Sequence[float], weights: Sequence[float] | None = None) -> tuple[list[float], list[float]]:
     """Holm's adjusted p-values, and for each test the level at which its interval agrees with the decision.
+
+    The level is shared out in proportion to `weights`, which are equal by default.
 
     >>> holm([0.01, 0.04])
     ([0.02, 0.04], [0.025, 0.05])
     """
     adjusted, levels = list(p_values), list(p_values)
-    highest, level = 0.0, ALPHA
-    for step, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+    shares = weights or [1.0] * len(p_values)
+    highest, left, level = 0.0, math.fsum(shares), ALPHA
+    for index in sorted(range(len(p_values)), key=lambda index: p_values[index] / shares[index]):
         if highest < ALPHA:  # Once a test fails, the procedure stops, and the rest stay at its level.
-            level = ALPHA / (len(p_values) - step)
-        highest = max(highest, min(1.0, (len(p_values) - step) * p_values[index]))
-        adjusted[index], levels[index] = highest, level
+            level = ALPHA / left
+        highest = max(highest, min(1.0, left / shares[index] * p_values[index]))
+        adjusted[index], levels[index] = highest, level * shares[index]
+        left -= shares[index]
     return adjusted, levels
 
 
