@@ -211,3 +211,12 @@ def test_state_that_the_target_changes_itself_is_not_an_edit():
     assert versions_after_tuning(study) == versions_after_tuning(study) == [6]
     assert count == 6
     assert all(run["x"] >= 0 for run in study.runs())
+
+
+def test_a_spot_check_gives_a_function_its_parameters_in_the_same_order():
+    """With sorted names, a function that read the order looked changed and lost its runs."""
+    target = Recorded(lambda config, instance, seed: next(iter(config.values())))
+    study = tw.Study(target, tw.Space({"z": tw.Real(0, 1), "a": tw.Real(2, 3)}))
+    study.tune(20, tuner="random", confirm=0)
+    study.tune(20, tuner="random", confirm=0)
+    assert len(target.calls) == 20 + 3

@@ -115,9 +115,12 @@ def test_auto_beats_random_search_among_many_idle_parameters():
     def truth(config):
         return sum((config[f"p{i}"] - 0.2) ** 2 for i in range(4)) + 0.3 * (config["rule"] != "c")
 
+    def target(config, instance, seed):
+        return (1 + instance) * (truth(config) + 0.3 * chance(config, seed))
+
     def regret(tuner):
-        study = tw.Study(lambda c, i, seed: (1 + i) * (truth(c) + 0.3 * chance(c, seed)), space, range(10))
-        return truth(study.tune(300, tuner=tuner, confirm=0).best)
+        studies = (tw.Study(target, space, range(10), seed=seed) for seed in range(4))
+        return sum(truth(study.tune(300, tuner=tuner, confirm=0).best) for study in studies)
 
     assert regret("auto") < regret("random") / 3
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from tunewright.errors import InputError, whole
 from tunewright.procedures.check import check
@@ -18,12 +18,15 @@ from tunewright.procedures.tune import tune
 from tunewright.report.display import choose_display
 from tunewright.runs.command import Command
 from tunewright.runs.execute import command_line
-from tunewright.runs.instances import References
+from tunewright.runs.instances import Properties, References
 from tunewright.runs.limits import Limits
 from tunewright.runs.responses import Response
 from tunewright.runs.targets import CommandTarget, FunctionTarget, Target
 from tunewright.space import Config, Space
 from tunewright.tuners import TunerFactory, check_tuner
+
+if TYPE_CHECKING:
+    from tunewright.procedures.findings import Modelled, Screened
 
 MOST_WORKERS = 1024
 
@@ -51,6 +54,9 @@ class Study:
         What a run yields, by name; the first is the objective. `goal` is a short way to give its direction.
     references
         A best known value for each instance, as a mapping or a function. The objective is then the percentage gap.
+    properties
+        Facts about each instance, such as ``{"size": len}``: by name, a mapping or a function. `screen` and `model`
+        study them as factors.
     deterministic
         The target ignores its seed, so no configuration runs twice on one instance.
     depends
@@ -89,6 +95,7 @@ class Study:
         responses: Mapping[str, Response] | None = None,
         goal: Literal["min", "max"] | None = None,
         references: References | None = None,
+        properties: Properties | None = None,
         deterministic: bool = False,
         depends: Sequence[str] = (),
         budget: int | None = None,
@@ -121,6 +128,7 @@ class Study:
             instances=[None] if instances is None else _instances("instances", instances),
             test_instances=None if test_instances is None else _instances("test_instances", test_instances),
             references=references,
+            properties=dict(properties or {}),
             unnamed=Response(goal=goal or "min"),
             folder=home,
             seed=whole("seed", seed, 0),
@@ -171,6 +179,126 @@ class Study:
             raise InputError("no budget is given; say how many runs the search may make, such as budget = 500")
         confirm = self._confirm if confirm is None else whole("confirm", confirm, 0)
         return tune(self._setup, budget, tuner or self._tuner, confirm, self._margin_or(margin), self._lookahead)
+
+    def screen(
+        self,
+        effect: float | str = 0.5,
+        *,
+        budget: int | None = None,
+        dry_run: bool = False,
+        power: float = 0.8,
+        alpha: float = 0.05,
+        factors: Sequence[str] | None = None,
+        levels: Mapping[str, Sequence[Any]] | None = None,
+        important: Sequence[str] = (),
+        resolution: int | None = None,
+        replicates: int | None = None,
+        fold: Literal["each", "after", "never"] = "each",
+        unit: Literal["auto", "instance", "seed"] = "auto",
+        transform: str = "auto",
+    ) -> Screened:
+        """Find which parameters matter: alone, through an interaction, or through curvature.
+
+        Parameters
+        ----------
+        effect
+            The smallest difference between a low and a high level that is worth finding, in within-block standard
+            deviations, or as a percentage such as "2%" of the response at the centre.
+        budget
+            Use the best design of so many runs, in place of the size that `power` asks for.
+        dry_run
+            Only state the cost. It makes no runs, except the pilot if `effect` is a percentage.
+        power, alpha
+            The wanted chance of finding such an effect, and the accepted chance of keeping an idle parameter.
+        factors, levels
+            The parameters to vary, the rest being held at the baseline; and (low, high) to narrow any of them.
+        important
+            Parameters, or interactions such as "a:b", to place on the clearest columns.
+        resolution, replicates
+            Of the fraction in each block, 4 by default; and the number of blocks.
+        fold
+            "each" block is another foldover; or the same fraction is repeated, and folded "after" it proves
+            necessary, or "never".
+        unit
+            What the findings must carry over to. By default new instances, or with fewer than five, new seeds.
+        transform
+            "auto" follows Box-Cox. Else "none", "log", "sqrt", "inverse", "inverse sqrt" or "square".
+        """
+        from tunewright.procedures.screen import screen
+        from tunewright.procedures.screening_plan import ScreenOptions
+
+        options = ScreenOptions(
+            budget=budget,
+            effect=effect,
+            power=power,
+            alpha=alpha,
+            factors=_names(factors) or None,
+            levels=dict(levels or {}),
+            important=_names(important),
+            resolution=resolution,
+            replicates=replicates,
+            fold=fold,
+            unit=unit,
+            transform=transform,
+        )
+        return screen(self._setup, options, dry_run=dry_run, hold_out=self._confirm != 0)
+
+    def model(
+        self,
+        budget: int | None = None,
+        *,
+        effect: float = 0.5,
+        power: float = 0.8,
+        factors: Sequence[str] | None = None,
+        levels: Mapping[str, Sequence[Any]] | None = None,
+        desire: Mapping[str, Sequence[float] | None] | Sequence[str] | None = None,
+        replicates: int | None = None,
+        moves: int = 3,
+        order: Literal["auto", "linear", "interaction", "quadratic"] = "auto",
+        transform: str = "auto",
+        confirm: int | None = None,
+        margin: float | str | None = None,
+    ) -> Modelled:
+        """Fit a response surface where it matters, find its optimum, and test that against the baseline.
+
+        It builds on the last screening, or makes one.
+
+        Parameters
+        ----------
+        budget
+            The runs for all but the verdict, in place of the sizes that `effect` and `power` ask for.
+        factors, levels
+            The parameters to model, which skips the screening; and (low, high) for the first region.
+        desire
+            Responses to trade against each other, by name. Each may have (worst, best), or (lowest, target, highest).
+        replicates
+            The blocks of each composite design.
+        moves
+            How often the region may move or shrink.
+        order
+            The model to fit in full, in place of a quadratic without its needless terms.
+        effect, power, transform
+            As in `screen`.
+        confirm, margin
+            As in `tune`.
+        """
+        from tunewright.procedures.model import ModelOptions, model
+        from tunewright.procedures.optimum import read_wishes
+
+        options = ModelOptions(
+            budget=budget,
+            effect=effect,
+            power=power,
+            factors=_names(factors) or None,
+            levels=dict(levels or {}),
+            desire=read_wishes(desire),
+            replicates=replicates,
+            moves=moves,
+            order=order,
+            transform=transform,
+        )
+        confirm = self._confirm if confirm is None else whole("confirm", confirm, 0)
+        return model(self._setup, options, confirm, self._margin_or(margin))
 
     def compare(
         self,
@@ -247,6 +375,10 @@ def _instances(name: str, values: Iterable[Any]) -> list[Any]:
     if not (listed := sorted(values, key=repr) if isinstance(values, set | frozenset) else list(values)):
         raise InputError(f"{name} is empty")
     return listed
+
+
+def _names(names: Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
 
 
 def _optional(name: str, value: Any, least: int) -> int | None:

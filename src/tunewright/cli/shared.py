@@ -60,7 +60,7 @@ def show(result: object, text: str, *, json: bool) -> None:
 def as_json(result: object) -> str:
     from json import dumps
 
-    from tunewright.procedures.results import plain
+    from tunewright.procedures.plain import plain
 
     return dumps(plain(result), indent=2, allow_nan=False) + "\n"
 

@@ -32,14 +32,16 @@ def best(chains: Chains, factors: int, wanted: Sequence[frozenset[int]] = ()) ->
     return _climb(members, weights, rng, thrift=0.1 / factors)
 
 
-def rotation(chains: Chains, factors: int, rng: np.random.Generator, first: Sequence[Word] = ()) -> Iterator[Floats]:
-    """Endless folds of one fraction, each chosen to cancel the words that those before it leave.
+def rotation(
+    chains: Chains, factors: int, rng: np.random.Generator, done: Sequence[Floats] = (), first: Sequence[Word] = ()
+) -> Iterator[Floats]:
+    """Endless folds of one fraction, each chosen to cancel the words that those before it leave, `first` of all.
 
     The first is random, and so is the choice among equals. That makes it as likely for any interaction, of any order,
     to raise an idle factor's effect as to lower it.
     """
     members, weights = _words(chains, factors, set(first), rng)
-    totals = np.zeros(len(weights))
+    totals = _word_signs(members, np.reshape(done, (-1, factors))).sum(axis=0)
     while True:
         signs = _climb(members, weights * totals, rng, thrift=0)
         totals += _word_signs(members, signs[None])[0]

@@ -51,7 +51,7 @@ def check(setup: Setup) -> Checked:
         responses=outcome.values | measured,
         sources=sources,
         objective=objective.label,
-        goal="min" if objective.sign > 0 else "max",
+        goal=objective.goal,
         value=value,
         wall=outcome.wall,
         cpu=outcome.cpu,

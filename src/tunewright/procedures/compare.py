@@ -8,7 +8,8 @@ from typing import Any
 from tunewright.errors import InputError, suggest
 from tunewright.procedures.confirm import confirm, possible_blocks, usual_blocks
 from tunewright.procedures.objective import Margin
-from tunewright.procedures.results import Compared, Verdict, plain
+from tunewright.procedures.plain import plain
+from tunewright.procedures.results import Compared, Verdict
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.split import Split, one_of_each
 from tunewright.runs.files import digest

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 
 from tunewright.procedures.first_runs import FirstRuns
 from tunewright.procedures.objective import Margin
@@ -12,13 +12,13 @@ from tunewright.procedures.results import Verdict
 from tunewright.procedures.setup import Bench
 from tunewright.procedures.split import Blocks, Split
 from tunewright.runs.files import digest
-from tunewright.runs.store import Origin, Run, RunKey
+from tunewright.runs.store import Origin, Run
 from tunewright.space import Config
 
 LEAST_BLOCKS = 30
 LEAST_SEEDS_AS_UNITS = 5
 USUAL_MOST_INSTANCES = 200
-QUEUED_RUNS = 10_000
+NOTHING_BETTER = "Tuning found nothing better than the baseline."
 
 
 def usual_blocks(split: Split, budget: int) -> int:
@@ -33,12 +33,19 @@ def possible_blocks(bench: Bench, wanted: int) -> int:
     return min(wanted, len(bench.split.test)) if bench.setup.exact else wanted
 
 
-def confirm(
-    bench: Bench, question: int, configs: Mapping[str, Config], blocks: int, margin: Margin, *, seen: bool = False
-) -> tuple[dict[str, Verdict], int]:
-    """The verdicts against the first configuration, and the distinct runs behind them."""
-    from tunewright.procedures.verdict import Measured, Terms, Unit, judge  # SciPy is loaded only for a verdict.
+def confirm_best(bench: Bench, question: int, best: Config, blocks: int, margin: Margin) -> tuple[Verdict, int]:
+    """The verdict on a search's answer against the baseline."""
+    baseline = bench.setup.space.baseline
+    configs = {"baseline": baseline, "tuned": best}
+    verdicts, runs = confirm(bench, question, configs, 0 if best == baseline else blocks, margin)
+    if best == baseline:  # It is equivalent to itself, and no run is needed to know it.
+        same = {"difference": 0.0, "relative": 0.0, "interval": (0.0, 0.0), "notes": (NOTHING_BETTER,)}
+        return replace(verdicts["tuned"], outcome="equivalent", **same), 0  # type: ignore[arg-type]
+    return verdicts["tuned"], runs
 
+
+def run_on_test(bench: Bench, question: int, configs: Mapping[str, Config], blocks: int) -> dict[str, list[Run]]:
+    """Each configuration's runs on the first so many test blocks."""
     split, runner = bench.split, bench.runner
     schedule = Blocks(len(split.test), bench.setup.seed, for_search=False, exact=bench.setup.exact)
     plan = [schedule(number) for number in range(blocks)]
@@ -48,13 +55,28 @@ def confirm(
         # Taking turns to go first cancels what a warm cache or a drifting machine does to measured times.
         for name in list(configs)[:: 1 if block % 2 else -1]:
             wanted[keys[name][block]] = configs[name]
-    _make(bench, question, wanted)
+    runner.progress.begin("Testing", len(wanted))
+    first_runs = FirstRuns(runner, len(split.test))
+    first_runs.make((key, config, Origin(question)) for key, config in wanted.items())
+    first_runs.end()
+    return {name: [runner.stored[key] for key in each] for name, each in keys.items()}
 
-    def measure(key: RunKey) -> Measured:
-        outcome = runner.stored[key].outcome
-        return Measured(key[1], bench.objective.value(outcome, runner.instances[key[1]]), not outcome.ok)
 
-    measured = {name: list(map(measure, each)) for name, each in keys.items()}
+def confirm(
+    bench: Bench, question: int, configs: Mapping[str, Config], blocks: int, margin: Margin, *, seen: bool = False
+) -> tuple[dict[str, Verdict], int]:
+    """The verdicts against the first configuration, and the distinct runs behind them."""
+    from tunewright.procedures.verdict import Measured, Terms, Unit, judge  # SciPy is loaded only for a verdict.
+
+    split, runner = bench.split, bench.runner
+    runs = run_on_test(bench, question, configs, blocks)
+    wanted = {run.key for each in runs.values() for run in each}
+
+    def measure(run: Run) -> Measured:
+        instance = runner.instances[run.key[1]]
+        return Measured(run.key[1], instance.name, bench.objective.value(run.outcome, instance), not run.outcome.ok)
+
+    measured = {name: list(map(measure, each)) for name, each in runs.items()}
     searched = split.unseen & frozenset().union(*(each.searches for each in bench.questions.all()))
     fixed = split.kind == "seeds" or len(split.test) == 1
     unit: Unit = "instance" if not fixed else "exact" if bench.setup.exact else "seed"
@@ -71,16 +93,3 @@ def confirm(
     unseen = split.kind != "seeds" and not seen and not searched
     terms = Terms(bench.objective.label, bench.objective.sign, margin, unit, len(split.test), unseen, consulted, notes)
     return judge(measured, terms), len(wanted)
-
-
-def _make(bench: Bench, question: int, wanted: Mapping[RunKey, Config]) -> None:
-    bench.runner.progress.begin("Testing", len(wanted))
-    first_runs = FirstRuns(bench.runner, len(bench.split.test))
-    waiting: deque[Callable[[], Run]] = deque()
-    for key, config in wanted.items():
-        waiting.append(bench.runner.submit(key, config, Origin(question)))
-        if len(waiting) > QUEUED_RUNS:
-            first_runs.see(waiting.popleft()())
-    for wait in waiting:
-        first_runs.see(wait())
-    first_runs.end()

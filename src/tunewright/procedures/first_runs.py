@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import json
+from collections import deque
+from collections.abc import Callable, Iterable
 
 from tunewright.errors import TargetError
 from tunewright.runs.runner import Runner
-from tunewright.runs.store import Run
+from tunewright.runs.store import Origin, Run, RunKey
+from tunewright.space import Config
 
+QUEUED_RUNS = 10_000
 # Enough that a target which fails in half of its space is stopped about once in a million studies.
 PATIENCE = 20
 
@@ -19,6 +23,16 @@ class FirstRuns:
         self._runner, self._instances = runner, instances
         self._works = any(run.outcome.ok for run in runner.stored.values())
         self._failed: list[Run] = []
+
+    def make(self, wanted: Iterable[tuple[RunKey, Config, Origin]]) -> None:
+        """Make and see runs that do not depend on each other's results."""
+        waiting: deque[Callable[[], Run]] = deque()
+        for run in wanted:
+            waiting.append(self._runner.submit(*run))
+            if len(waiting) > QUEUED_RUNS:
+                self.see(waiting.popleft()())
+        for wait in waiting:
+            self.see(wait())
 
     def see(self, run: Run) -> None:
         if not self._works:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from numbers import Real
+from typing import Literal
 
 from tunewright.errors import InputError, TargetError
 from tunewright.runs.instances import Instance
@@ -13,7 +14,7 @@ from tunewright.runs.responses import UNNAMED, Response
 
 
 class Objective:
-    """The first response, or with `gap` the percentage by which it falls short of the instance's reference."""
+    """A response, or with `gap` the percentage by which it falls short of the instance's reference."""
 
     def __init__(self, name: str | None, response: Response, *, gap: bool) -> None:
         self._name = name  # If None, the first result names it.
@@ -24,8 +25,16 @@ class Objective:
         self.definition = [self._name, self.response.goal, self.response.measure, self.response.penalty, gap]
 
     @property
+    def name(self) -> str:
+        return self._name or UNNAMED
+
+    @property
+    def goal(self) -> Literal["min", "max"]:
+        return "min" if self.sign > 0 else "max"
+
+    @property
     def label(self) -> str:
-        return f"{self._name or UNNAMED}{' gap (%)' if self._gap else ''}"
+        return f"{self.name}{' gap (%)' if self._gap else ''}"
 
     def value(self, outcome: Outcome, instance: Instance) -> float | None:
         """None for a failure, unless the response declares a penalty."""
@@ -40,7 +49,7 @@ class Objective:
                     f"the function returned {self._name!r} first in one run and {next(iter(outcome.values))!r} in "
                     "another; declare the responses, with the objective first"
                 )
-        if value is None or instance.reference is None:
+        if value is None or instance.reference is None or not self._gap:
             return value
         return self._direction * 100 * (value - instance.reference) / abs(instance.reference)
 

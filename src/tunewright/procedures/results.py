@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from tunewright.space import Config
@@ -33,6 +32,8 @@ class Verdict:
         How many distinct verdicts this test set has given, this one included.
     runs_needed, instances_needed
         For an inconclusive verdict, the total that has an 80% chance of settling it if `difference` is the truth.
+    pairs
+        For each instance: its name, the baseline's mean and the new mean.
     """
 
     outcome: Conclusion
@@ -58,6 +59,7 @@ class Verdict:
     consulted: int
     runs_needed: int | None
     instances_needed: int | None
+    pairs: tuple[tuple[str, float, float], ...] = field(repr=False)
     notes: tuple[str, ...]
 
 
@@ -154,14 +156,3 @@ class StudyStatus:
     target_seconds: float
     best: Config | None
     questions: list[QuestionStatus]
-
-
-def plain(value: Any) -> Any:
-    """A result as strict JSON data: a number that is not finite becomes None."""
-    if is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, dict):
-        return {key: plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(each) for each in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,12 @@ from typing import Any
 from tunewright.procedures.objective import Objective
 from tunewright.procedures.split import Split, split_instances
 from tunewright.runs.database import Database
-from tunewright.runs.instances import References, identify
+from tunewright.runs.files import digest
+from tunewright.runs.instances import Properties, References, identify
 from tunewright.runs.limits import Limits
 from tunewright.runs.pools import InProcess, LocalWorkers, Pool
 from tunewright.runs.progress import Display
-from tunewright.runs.questions import Questions
+from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
 from tunewright.runs.runner import Runner
 from tunewright.runs.store import Store
@@ -34,6 +35,23 @@ class Bench:
     runner: Runner
     questions: Questions
 
+    @property
+    def subject(self) -> dict[str, Any]:
+        """What a search is about. With its options, this makes two questions the same one."""
+        space = self.setup.space
+        return {
+            "seed": self.setup.seed,
+            "space": digest([(k, replace(v, flag=None)) for k, v in space.parameters.items()], space.forbid),
+            "instances": digest([(each.key, each.reference) for each in self.split.train]),
+            "objective": self.objective.definition,
+            "deterministic": self.setup.exact,
+        }
+
+    def ask(self, verb: str, options: dict[str, Any]) -> Question:
+        """Find or begin a question that searches on the training instances."""
+        searches = (each.key for each in self.split.train)
+        return self.questions.ask(self.runner.version.id, verb, self.subject | options, searches)
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -42,6 +60,7 @@ class Setup:
     instances: Sequence[Any]
     test_instances: Sequence[Any] | None
     references: References | None
+    properties: Properties
     unnamed: Response  # The objective when no response is declared.
     folder: Path
     seed: int
@@ -63,10 +82,10 @@ class Setup:
 
     def split(self, *, hold_out: bool) -> Split:
         """Identify the instances anew, since their files may have been edited since the last question."""
-        train = identify(self.instances, self.folder, self.references, label="instance")
+        train = identify(self.instances, self.folder, self.references, self.properties, label="instance")
         test = None
         if self.test_instances is not None:
-            test = identify(self.test_instances, self.folder, self.references, label="test instance")
+            test = identify(self.test_instances, self.folder, self.references, self.properties, label="test instance")
         return split_instances(train, test, hold_out=hold_out)
 
     def pool(self) -> Pool:
@@ -93,7 +112,7 @@ class Setup:
             pool = stack.enter_context(closing(self.pool()))
             runner = Runner(self.target, identity, split.all, self.limits, Store(database), pool, self.display)
             stack.enter_context(self.display.follow(runner.progress))
-            runner.verify()
+            runner.verify(self.space.names)
             yield Bench(self, split, self.objective(), runner, Questions(database))
 
     @cached_property

@@ -30,6 +30,15 @@ class Split:
         return [*self.train] if self.kind == "seeds" else [*self.train, *self.test]
 
     @property
+    def where(self) -> str:
+        """Where verdicts are made, in words."""
+        return {
+            "given": f"on {len(self.test)} test instances",
+            "held out": f"on {len(self.test)} held-out instances",
+            "seeds": "with fresh seeds, since there are too few instances to hold any out",
+        }[self.kind]
+
+    @property
     def unseen(self) -> frozenset[str]:
         """The keys of the instances that no search may see."""
         return frozenset() if self.kind == "seeds" else frozenset(each.key for each in self.test)

@@ -96,8 +96,8 @@ def _describe(questions: Questions, question: Question, current: int | None, run
         tuner=question.definition.get("tuner"),
         state="answered" if question.result else "running" if running else "interrupted",
         current=question.version == current,
-        runs=question.result["runs"] if question.result and not legs else min(runs, budget),
-        budget=budget,
+        runs=question.result["runs"] if question.result else min(runs, budget),
+        budget=max(budget, question.result["runs"]) if question.result else budget,
         best=questions.incumbent(question.id),
         result=question.result,
     )

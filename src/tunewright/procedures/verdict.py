@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ class Measured(NamedTuple):
     """One configuration on one block. A failed run has a value only if the response declares a penalty."""
 
     instance: int
+    name: str
     value: float | None
     failed: bool
 
@@ -49,6 +51,10 @@ class _Pairing:
             if a.value is not None and b.value is not None:
                 values[a.instance].append((a.value, b.value))
         pairs = [np.array(each) for each in values.values()]
+        names = {each.instance: each.name for each in old}
+        self.pairs = tuple(
+            (names[at], fmean(a for a, _ in both), fmean(b for _, b in both)) for at, both in values.items()
+        )
         self.blocks = len(old)
         self.groups = [each[:, 1] - each[:, 0] for each in pairs]
         self.means: list[float] = (
@@ -102,6 +108,7 @@ def judge(measured: Mapping[str, Sequence[Measured]], terms: Terms) -> dict[str,
             consulted=terms.consulted,
             runs_needed=needed and needed[0] * len(measured),
             instances_needed=needed and needed[1],
+            pairs=pairing.pairs,
             notes=(*_failure_notes(pairing, name, baseline, failure_p), *terms.notes),
         )
     return verdicts

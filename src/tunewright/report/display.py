@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from tunewright.report import words
+from tunewright.runs.command import assignments
 from tunewright.runs.progress import Display, Progress, Running
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def summary(progress: Progress) -> str:
 
 def straggler(run: Running) -> str:
     elapsed = words.duration(time.monotonic() - run.since)
-    return f"Slow run: {elapsed} so far on {run.instance}, seed {run.seed}, with {words.assignments(run.config)}"
+    return f"Slow run: {elapsed} so far on {run.instance}, seed {run.seed}, with {assignments(run.config)}"
 
 
 class LogDisplay(Display):
@@ -60,7 +61,7 @@ class LogDisplay(Display):
         while not done.wait(0.25):
             if (now := time.monotonic()) >= due:
                 due = now + max(LOG_SECONDS, (now - started) / 20)  # A study of days must not flood its log.
-                best = f"; best so far: {words.assignments(progress.best)}" if progress.best else ""
+                best = f"; best so far: {assignments(progress.best)}" if progress.best else ""
                 self.announce(f"{progress.stage}: {summary(progress)}{best}")
                 named.clear()
             for run in progress.stragglers():
@@ -97,6 +98,6 @@ class LiveDisplay(Display):
         bar.add_row(
             Text(progress.stage, "bold"), ProgressBar(progress.total or 1, progress.done, 20), Text(summary(progress))
         )
-        best = [Text(f"Best so far: {words.assignments(progress.best)}"[:600], "dim")] if progress.best else []
+        best = [Text(f"Best so far: {assignments(progress.best)}"[:600], "dim")] if progress.best else []
         slow = [Text(straggler(run)[:600], "yellow") for run in progress.stragglers()[:STRAGGLERS_SHOWN]]
         return Group(bar, *best, *slow)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tunewright.procedures.results import Checked, Compared, QuestionStatus, StudyStatus, Tuned, Verdict
 from tunewright.report import words
-from tunewright.runs.command import as_text
+from tunewright.runs.command import as_text, assignments
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -37,7 +37,7 @@ def verdict_text(verdict: Verdict) -> str:
 
 
 def compared_text(compared: Compared) -> str:
-    configs = _table([(name, words.assignments(config)) for name, config in compared.configs.items()])
+    configs = _table([(name, assignments(config)) for name, config in compared.configs.items()])
     several = len(compared.verdicts) > 1
     return _paragraphs(
         f"Compared in {words.count(compared.runs, 'run')}:\n{configs}",
@@ -56,7 +56,7 @@ def checked_text(checked: Checked) -> str:
     }[checked.test_kind]
     train = words.count(checked.train_instances, "training instance")
     study = f"{words.count(checked.parameters, 'parameter')}; {train}; {test}."
-    run = [("Baseline", words.assignments(checked.config)), ("Instance", checked.instance), ("Seed", str(checked.seed))]
+    run = [("Baseline", assignments(checked.config)), ("Instance", checked.instance), ("Seed", str(checked.seed))]
     run += [("Command", checked.command)] if checked.command else []
     cpu = "" if checked.cpu is None else f", {checked.cpu:.3g} s CPU"
     run.append(("Time", f"{checked.wall:.3g} s wall{cpu}"))
@@ -92,7 +92,7 @@ def question_text(question: QuestionStatus) -> str:
     title = f"{question.id}. {question.verb}{f' with {question.tuner}' if question.tuner else ''}: {question.state}"
     title += f", {question.runs:,} of {question.budget:,} runs"
     title += "" if question.current else ", on another version of the target"
-    rows = [("Best" if question.result else "Best so far", words.assignments(question.best))] if question.best else []
+    rows = [("Best" if question.result else "Best so far", assignments(question.best))] if question.best else []
     result = question.result or {}
     for verdict in result.get("verdicts", {"": result.get("verdict")}).values():
         if verdict:

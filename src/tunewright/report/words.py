@@ -6,8 +6,6 @@ import math
 from collections.abc import Mapping
 
 from tunewright.procedures.results import Verdict
-from tunewright.runs.command import as_text
-from tunewright.space import Config
 
 
 def number(value: float, *, signed: bool = False, digits: int = 4) -> str:
@@ -26,10 +24,6 @@ def duration(seconds: float) -> str:
         return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.2g} s"
     minutes = round(seconds / 60)
     return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"
-
-
-def assignments(config: Config) -> str:
-    return ", ".join(f"{name}={as_text(value)}" for name, value in config.items())
 
 
 def failures(by_status: Mapping[str, int]) -> str:
@@ -84,6 +78,6 @@ def advice(verdict: Verdict) -> list[str]:
         lines.append(
             f"If this difference is the true one, about {verdict.runs_needed:,} runs on {where} would settle it."
         )
-    elif verdict.outcome == "inconclusive" and verdict.interval[1] == math.inf:
+    elif verdict.outcome == "inconclusive" and not verdict.interval[1] < math.inf:
         lines.append("An interval needs more paired runs in which both succeed.")
     return lines

@@ -113,6 +113,10 @@ def as_text(value: Any) -> str:
     return format(Decimal(text), "f") if isinstance(value, float) and "e" in text else text
 
 
+def assignments(config: Config) -> str:
+    return ", ".join(f"{name}={as_text(value)}" for name, value in config.items())
+
+
 def _syntax(word: str) -> re.Pattern[str]:
     # Without a "{{" the word does not double its braces, and a "}}" closes nested JSON.
     return PLACEHOLDER_OR_DOUBLED_BRACE if "{{" in word else PLACEHOLDER

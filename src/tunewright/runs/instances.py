@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,6 +15,7 @@ from tunewright.runs.files import EMPTY, WatchedFile, digest
 from tunewright.runs.fingerprint import Fingerprint
 
 References: TypeAlias = Mapping[Any, float] | Callable[[Any], float]
+Properties: TypeAlias = Mapping[str, Mapping[Any, Any] | Callable[[Any], Any]]
 
 LONGEST_NAME = 200
 
@@ -24,6 +27,7 @@ class Instance:
     key: str  # Covers the name and the content, so that an edited file is another instance.
     file: WatchedFile | None
     reference: float | None
+    properties: dict[str, float | str]
     fingerprint: Fingerprint
 
     @property
@@ -32,7 +36,9 @@ class Instance:
         return self.file.digest if self.file and self.file.digest != EMPTY else self.key
 
 
-def identify(values: Iterable[Any], folder: Path, references: References | None, *, label: str) -> list[Instance]:
+def identify(
+    values: Iterable[Any], folder: Path, references: References | None, properties: Properties, *, label: str
+) -> list[Instance]:
     """The distinct instances among `values`. One that names a file or folder is known by its content."""
     instances: dict[str, Instance] = {}
     for position, value in enumerate(values, 1):
@@ -50,7 +56,8 @@ def identify(values: Iterable[Any], folder: Path, references: References | None,
             name = _short_name(value) or f"{label} {position}"
         if key not in instances:
             reference = _reference(references, value, name)
-            instances[key] = Instance(value, name[:LONGEST_NAME], key, file, reference, fingerprint)
+            facts = {fact: _property(fact, source, value, name) for fact, source in properties.items()}
+            instances[key] = Instance(value, name[:LONGEST_NAME], key, file, reference, facts, fingerprint)
     return list(instances.values())
 
 
@@ -76,3 +83,15 @@ def _reference(references: References | None, value: Any, name: str) -> float | 
     if not 0 < abs(reference) < float("inf"):
         raise InputError(f"instance {name} has the reference value {reference}, from which no percentage gap follows")
     return reference
+
+
+def _property(fact: str, source: Mapping[Any, Any] | Callable[[Any], Any], value: Any, name: str) -> float | str:
+    try:
+        found = source(value) if callable(source) else source[value]
+    except (LookupError, TypeError):
+        raise InputError(f"instance {name} has no value for the property {fact}") from None
+    if not isinstance(found, Real) or isinstance(found, bool):
+        return str(found)
+    if not math.isfinite(found):
+        raise InputError(f"instance {name} has {fact} = {found}; expected a finite number or text")
+    return float(found)

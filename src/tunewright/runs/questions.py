@@ -70,6 +70,9 @@ class Questions:
             self._database.insert("INSERT INTO legs VALUES (NULL, ?, ?, 0)", (question, to_json(terms))), terms, False
         )
 
+    def set_terms(self, leg: int, terms: dict[str, Any]) -> None:
+        self._database.rows("UPDATE legs SET terms = ? WHERE id = ?", to_json(terms), leg)
+
     def finish_leg(self, leg: int) -> None:
         self._database.rows("UPDATE legs SET finished = 1 WHERE id = ?", leg)
 

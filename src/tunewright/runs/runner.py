@@ -37,7 +37,7 @@ class Runner:
         self.identity = identity
         self.ids = store.register(instances)
         self.instances = {self.ids[each.key]: each for each in instances}
-        self._target, self._limits, self._store, self._pool, self._display = target, limits, store, pool, display
+        self._target, self._limits, self.store, self._pool, self._display = target, limits, store, pool, display
         self._host = platform.node()
         self._mutex = threading.Lock()
         self._has_run = False
@@ -50,14 +50,14 @@ class Runner:
         self.identity.watch_only(self.version)
         self.stored = store.runs(self.version.id, limits)
 
-    def verify(self) -> None:
+    def verify(self, parameters: Sequence[str]) -> None:
         """Decide whether the stored runs can be trusted, and start a new version if not."""
         runs = [run for run in self.stored.values() if run.key[1] in self.instances]
         if self.stored and not any(run.outcome.ok for run in self.stored.values()):
             self._start_afresh("No stored run succeeded, so they are made again in case the cause is gone.")
         elif not self.version.noisy and (chosen := spot_check.choose(runs, self._target.responses)):
             self._display.announce(f"Repeating {len(chosen)} of the stored runs to check that the target is unchanged.")
-            finding = spot_check.spot_check(chosen, self._target.responses, self._repeat)
+            finding = spot_check.spot_check(chosen, self._target.responses, partial(self._repeat, parameters))
             if finding is spot_check.Finding.CHANGED:
                 self._start_afresh(
                     "The target now gives other results. Earlier runs are kept but not used. (If a response is a "
@@ -66,7 +66,7 @@ class Runner:
             elif finding is spot_check.Finding.NOISY:
                 self._display.announce("Its results vary by themselves, so only its files can show a change.")
                 self.version = self.version._replace(noisy=True)
-                self._store.update_version(self.version)
+                self.store.update_version(self.version)
 
     def key(self, config: Config, instance: Instance, seed: int) -> RunKey:
         return to_json(config), self.ids[instance.key], seed
@@ -81,7 +81,7 @@ class Runner:
     def _make(self, key: RunKey, config: Config, origin: Origin, execute: Execute, worker: int) -> Run:
         circumstances = time.time(), f"{self._host}/{worker}", os.getloadavg()[0] if hasattr(os, "getloadavg") else None
         outcome = self._execute(key, config, execute, worker)
-        run = self.stored[key] = self._store.add_run(self.version.id, key, outcome, origin, self._limits, circumstances)
+        run = self.stored[key] = self.store.add_run(self.version.id, key, outcome, origin, self._limits, circumstances)
         return run
 
     def _execute(self, key: RunKey, config: Config, execute: Execute, worker: int) -> Outcome:
@@ -95,19 +95,24 @@ class Runner:
                 if outputs := self.identity.drop_outputs():
                     parts = {label: each for label, each in self.version.parts.items() if label not in outputs}
                     self.version = self.version._replace(parts=parts)
-                    self._store.update_version(self.version)
+                    self.store.update_version(self.version)
             self.identity.check_unchanged()
             if instance.file and instance.file.changed():
                 raise changed_meanwhile(f"the instance {instance.name}")
         return outcome
 
-    def _repeat(self, runs: Sequence[Run]) -> list[Outcome]:
+    def _repeat(self, parameters: Sequence[str], runs: Sequence[Run]) -> list[Outcome]:
+        def as_first_given(run: Run) -> Config:
+            """The store sorts the names, but a function may depend on their order."""
+            config: Config = json.loads(run.key[0])
+            return {name: config[name] for name in parameters if name in config} | config
+
         self.progress.begin("Spot check", len(runs))
-        waits = [self._pool.submit(partial(self._execute, run.key, json.loads(run.key[0]))) for run in runs]
+        waits = [self._pool.submit(partial(self._execute, run.key, as_first_given(run))) for run in runs]
         outcomes = [wait() for wait in waits]
         self.progress.failures.clear()
         return outcomes
 
     def _start_afresh(self, reason: str) -> None:
         self._display.announce(reason)
-        self.version, self.stored = self._store.add_version(self.version.parts), {}
+        self.version, self.stored = self.store.add_version(self.version.parts), {}

@@ -102,6 +102,10 @@ class Store:
             record["config"], record["responses"] = json.loads(record["config"]), json.loads(record["responses"])
         return records
 
+    def loads(self) -> dict[int, float | None]:
+        """The machine's load at the start of each run, by id."""
+        return dict(self.database.rows("SELECT id, load FROM runs"))
+
     def count_runs(self) -> list[tuple[int, str, int, float]]:
         """For each version and status, the number of runs and their wall seconds."""
         return self.database.rows("SELECT target, status, count(*), sum(wall) FROM runs GROUP BY target, status")

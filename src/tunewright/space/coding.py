@@ -58,12 +58,19 @@ class Coding:
 
     def decode(self, cube: Floats) -> Points:
         """The configuration at each row of `cube`. Forbidden rows are dropped."""
-        return self._resolve(np.clip(cube, 0, 1), np.full(cube.shape, np.nan))
+        points, allowed = self.place(cube, {})
+        return points[allowed]
+
+    def place(self, cube: Floats, fixed: Config) -> tuple[Points, NDArray[np.bool_]]:
+        """Every row of `cube`, and whether it is allowed. A `fixed` value holds wherever its bounds permit."""
+        codes = [slot.parameter.code(fixed[slot.name]) if slot.name in fixed else np.nan for slot in self.columns]
+        return self._resolve(np.clip(cube, 0, 1), np.tile(np.array(codes, dtype=float), (len(cube), 1)))
 
     def encode(self, configs: Sequence[Config]) -> Points:
         """Valid configurations as points."""
         codes = [[s.parameter.code(c[s.name]) if s.name in c else np.nan for s in self.columns] for c in configs]
-        return self._resolve(None, np.array(codes, dtype=float).reshape(-1, len(self.columns)))
+        points, allowed = self._resolve(None, np.array(codes, dtype=float).reshape(-1, len(self.columns)))
+        return points[allowed]
 
     def sample(self, count: int, rng: np.random.Generator) -> Points:
         """Uniform draws. Asking for more only extends the list."""
@@ -97,8 +104,8 @@ class Coding:
             configs = [c for c in grown if not any(rule.evaluate(c) for rule in self.forbidden)]
         return self.encode(configs).configs()
 
-    def _resolve(self, cube: Floats | None, codes: Floats) -> Points:
-        """Fill `codes` from `cube` if there is one, then find where each value lies in its range."""
+    def _resolve(self, cube: Floats | None, codes: Floats) -> tuple[Points, NDArray[np.bool_]]:
+        """Fill the gaps in `codes` from `cube` if there is one, then find where each value lies in its range."""
         positions = np.full(codes.shape, np.nan)
         allowed = np.ones(len(codes), dtype=bool)
         for slot in self.slots:
@@ -113,11 +120,17 @@ class Coding:
                 rows &= possible
                 bounds = [each[rows] if np.ndim(each) else each for each in (low, high)]
             if cube is not None:
-                codes[rows, column] = parameter.decode(cube[rows, column], *bounds)
+                given, unit = codes[rows, column], cube[rows, column]
+                holds = ~np.isnan(given)
+                if slot.bound_parents and holds.any():  # Else the nearest value that the bounds allow.
+                    unit = np.where(holds, parameter.encode(np.clip(given, *bounds), *bounds), unit)
+                    holds &= (bounds[0] <= given) & (given <= bounds[1]) & (not getattr(parameter, "step", None))
+                codes[:, column] = np.nan
+                codes[rows, column] = np.where(holds, given, parameter.decode(unit, *bounds))
             positions[rows, column] = parameter.encode(codes[rows, column], *bounds)
         for rule in self.forbidden:
             allowed &= self._evaluate(rule, codes) != 1
-        return Points(self, positions[allowed], codes[allowed])
+        return Points(self, positions, codes), allowed
 
     def _active(self, slot: Slot, codes: Floats) -> NDArray[np.bool_]:
         active = np.ones(len(codes), dtype=bool)

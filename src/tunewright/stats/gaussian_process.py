@@ -12,19 +12,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
 from scipy.optimize import minimize
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
+from tunewright.stats.experiment import Floats, Integers
 
 JITTER = 1e-6
 ROWS_AT_ONCE = 4_000
-LENGTH = 0.25
-SPREAD = 1.0
-LENGTH_SD = 1.0
-ITER = 20
+TYPICAL_LENGTH = 0.2
+EVALUATIONS_IN_A_FIT = 20
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ class Kernel:
         """The centre of the log-normal prior, for columns in [0, 1] and a response of unit variance."""
         count = int(groups.max()) + 1
         # Distances grow with the root of the dimension, so length scales must too (Hvarfner et al. 2024).
-        return cls(groups, np.log([LENGTH * math.sqrt(count)] * count + [1.0, 0.3, 0.3]))
+        return cls(groups, np.log([TYPICAL_LENGTH * math.sqrt(count)] * count + [1.0, 0.3, 0.3]))
 
     @property
     def lengths(self) -> Floats:
@@ -59,13 +55,16 @@ class Kernel:
 
         def loss(logs: Floats) -> tuple[float, Floats]:
             value, gradient = Kernel(self.groups, logs).surprise(x, y, same_block)
-            return value + 0.5 * float(np.sum((logs - centre) ** 2)) / LENGTH_SD**2, gradient + (
-                logs - centre
-            ) / LENGTH_SD**2
+            return value + 0.5 * float(np.sum((logs - centre) ** 2)), gradient + (logs - centre)
 
         bounds = [(each - 5, each + 4) for each in centre]
         found = minimize(
-            loss, self.logs, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxfun": ITER, "ftol": 1e-4}
+            loss,
+            self.logs,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=bounds,
+            options={"maxfun": EVALUATIONS_IN_A_FIT, "ftol": 1e-4},
         )
         return Kernel(self.groups, found.x)
 
@@ -133,11 +132,11 @@ class Posterior:
         spread = solve_triangular(self._root, contrasts.T, lower=True, check_finite=False)
         return np.asarray(np.sqrt((spread * spread).sum(axis=0) + self._unexplained(features)))
 
-    def draw(self, x: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """`count` plausible versions of f at `x`, one a row."""
+    def draw(self, x: Floats, count: int, rng: np.random.Generator, spread: float = 1.0) -> Floats:
+        """`count` plausible versions of f at `x`, one a row, with their deviations from the mean times `spread`."""
         features = self._features(x)
         shocks = solve_triangular(self._root, rng.standard_normal((len(self._anchors), count)), lower=True, trans="T")
-        return np.asarray((self._weights + SPREAD * shocks.T) @ features.T)
+        return np.asarray((self._weights + spread * shocks.T) @ features.T)
 
     def _features(self, x: Floats) -> Floats:
         return np.asarray(self.kernel(x, self._anchors) @ self._whiten)

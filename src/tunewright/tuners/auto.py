@@ -1,7 +1,7 @@
 """The default tuner: a blocked response surface, made adaptive.
 
 Racing spends most of its runs on repeating configurations. Here nearly every run tries a new one, and a regression
-averages the noise away. docs/methods.md describes the method.
+averages the noise away. docs/tuning.md describes the method.
 """
 
 from __future__ import annotations
@@ -16,18 +16,19 @@ from threadpoolctl import ThreadpoolController
 from tunewright.space import Config
 from tunewright.space.coding import Points
 from tunewright.stats import paired
+from tunewright.stats.experiment import numbered
 from tunewright.tuners.protocol import Block, Problem, Trial
 from tunewright.tuners.surrogate import Surrogate
 
 BLOCK_SIZE = 10
-OPENING_SHARE = 0.15
+OPENING_SHARE = 0.2
 LEADERS = 20
 CANDIDATES = 600
 UNIFORM_SHARE = 0.1
 SMALLEST_STEP, LARGEST_STEP = 0.03, 0.4
 REFIT_GROWTH = 1.02
 SMALL_SPACE = 2_000
-CAUTION = 1.0
+CAUTION = 2.0
 OVERRULE_P = 0.1
 
 
@@ -103,8 +104,7 @@ class Auto:
 
     def _fit(self, *, thorough: bool = False) -> None:
         self._points += self._coding.encode([trial.config for trial, _ in self._results[len(self._points) :]])
-        numbers: dict[Block, int] = {}
-        blocks = np.array([numbers.setdefault(trial.block, len(numbers)) for trial, _ in self._results])
+        blocks = numbered(trial.block for trial, _ in self._results)
         self._surrogate.fit(self._points, np.array([cost for _, cost in self._results]), blocks, thorough=thorough)
         self._leaders = self._points[np.argsort(self._surrogate.mean(self._points), kind="stable")[:LEADERS]]
 

@@ -5,24 +5,18 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from tunewright.space.coding import Points
-from tunewright.space.parameters import Floats
+from tunewright.stats.experiment import Floats, Integers, group_means
 from tunewright.stats.gaussian_process import Kernel, Posterior
-
-Integers = NDArray[np.intp]
 
 ANCHORS = 300
 KERNEL_ROWS = 300
 KERNEL_GROWTH = 1.4
 RAW_SHARE = 0.5
-LATENT = 1.0
-FAILURE_WEIGHT = 10.0
-TAIL = 0.0
-CAP = 20.0
-BEST_ANCHORS = 0.0
+BOLDNESS = 1.2  # A model that is refitted only now and then is too sure of itself.
+FAILURE_WEIGHT = 10.0  # In standard deviations of the standings: what a certain failure adds.
 
 
 class Regression:
@@ -31,17 +25,12 @@ class Regression:
     def __init__(self, groups: Integers, rng: np.random.Generator) -> None:
         self.kernel, self._rng, self._rows_at_fit = Kernel.prior(groups), rng, 0
 
-    def fit(
-        self, x: Floats, y: Floats, blocks: Integers, *, thorough: bool, priority: Floats | None = None
-    ) -> Posterior:
+    def fit(self, x: Floats, y: Floats, blocks: Integers, *, thorough: bool) -> Posterior:
         if thorough or len(x) >= KERNEL_GROWTH * self._rows_at_fit:
             # Whole blocks, in random order; a block larger than the sample is itself sampled.
             rows = np.lexsort((self._rng.random(len(x)), self._rng.permutation(blocks.max() + 1)[blocks]))[:KERNEL_ROWS]
             self.kernel, self._rows_at_fit = self.kernel.fit(x[rows], y[rows], blocks[rows]), len(x)
-        key = self._rng.random(len(x))
-        if priority is not None and BEST_ANCHORS:
-            key[np.argsort(priority)[: int(BEST_ANCHORS * ANCHORS)]] = -1
-        anchors = np.unique(x[np.argsort(key)[:ANCHORS]], axis=0)
+        anchors = np.unique(x[self._rng.permutation(len(x))[:ANCHORS]], axis=0)
         return Posterior(self.kernel, x, y, blocks, anchors)
 
 
@@ -54,25 +43,12 @@ class Surrogate:
         self._standings, self._failures = Regression(groups, rng), Regression(groups, rng)
         self._standing: Posterior | None = None
         self._failure: Posterior | None = None
+        self._rate = 0.0, 0.0
 
     def fit(self, points: Points, costs: Floats, blocks: Integers, *, thorough: bool = False) -> None:
         x, y = self._features(points), standings(costs, blocks)
-        mu = None
-        if self._standing:
-            mu = self._standing.mean(x)
-            # Standings have the same spread in every block, but a block of near-equals really has less.
-            y = y * np.sqrt(_block_variance(mu, blocks) + self._standings.kernel.variances[2]) ** LATENT
-        self._standing = self._standings.fit(x, y / (y.std() or 1), blocks, thorough=thorough, priority=mu)
+        self._standing = self._standings.fit(x, y / (y.std() or 1), blocks, thorough=thorough)
         risk = np.isinf(costs) * FAILURE_WEIGHT
-        if TAIL:
-            med = np.zeros(len(costs))
-            sp = np.zeros(len(costs))
-            for b in range(blocks.max() + 1):
-                r = blocks == b
-                v = costs[r]
-                med[r] = np.median(v)
-                sp[r] = np.median(abs(v - med[r])) * 1.5
-            risk = np.where(np.isinf(costs), risk, np.clip((costs - med - TAIL * sp) / (np.mean(sp) or 1), 0, CAP))
         if risk.std() > 0:
             self._rate = risk.mean(), risk.std()
             self._failure = self._failures.fit(x, (risk - risk.mean()) / risk.std(), blocks, thorough=thorough)
@@ -85,7 +61,7 @@ class Surrogate:
     def draw(self, points: Points, count: int) -> Floats:
         assert self._standing
         x = self._features(points)
-        return self._standing.draw(x, count, self._rng) + self._risk(x)
+        return self._standing.draw(x, count, self._rng, BOLDNESS) + self._risk(x)
 
     def doubt(self, points: Points, against: Points) -> Floats:
         assert self._standing
@@ -94,7 +70,7 @@ class Surrogate:
     def _risk(self, x: Floats) -> Floats | float:
         if not self._failure:
             return 0.0
-        return np.maximum(self._rate[0] + self._rate[1] * self._failure.mean(x), 0)
+        return np.asarray(np.maximum(self._rate[0] + self._rate[1] * self._failure.mean(x), 0))
 
     def _features(self, points: Points) -> Floats:
         """Any two values of a choice lie 1 apart. An inactive parameter sits in the middle."""
@@ -127,11 +103,11 @@ def standings(costs: Floats, blocks: Integers) -> Floats:
     with np.errstate(invalid="ignore", over="ignore"):
         unit = (costs - low[blocks]) / (high - low)[blocks]  # Not finite in a block with a failure or no spread.
         standardised = (unit - _block_mean(unit, blocks)) / np.sqrt(_block_variance(unit, blocks))
-    return np.where(np.isfinite(standardised), (1 - RAW_SHARE) * scores + RAW_SHARE * standardised, scores)
+    return np.asarray(np.where(np.isfinite(standardised), scores + RAW_SHARE * (standardised - scores), scores))
 
 
 def _block_mean(values: Floats, blocks: Integers) -> Floats:
-    return np.asarray((np.bincount(blocks, values) / np.bincount(blocks))[blocks])
+    return group_means(values, blocks)[blocks]
 
 
 def _block_variance(values: Floats, blocks: Integers) -> Floats:
