@@ -220,3 +220,17 @@ def test_a_spot_check_gives_a_function_its_parameters_in_the_same_order():
     study.tune(20, tuner="random", confirm=0)
     study.tune(20, tuner="random", confirm=0)
     assert len(target.calls) == 20 + 3
+
+
+def test_an_object_that_gains_its_first_attribute_while_running_is_the_same_target():
+    class Counting:
+        calls = 0
+
+        def __call__(self, *run):
+            self.calls += 1
+            return bowl(*run)
+
+    study = tw.Study(Counting(), LINE)
+    for _ in range(2):
+        study.tune(10, tuner="random", confirm=0)
+    assert study.status().runs == 10

@@ -114,6 +114,8 @@ class Study:
         for name, response in (responses or {}).items():
             if not isinstance(response, Response):
                 raise InputError(f"response {name!r} must be a tunewright.Response, not {response!r}")
+        if both := [name for name in properties or {} if name in space.parameters]:
+            raise InputError(f"{both[0]} is both a parameter and a property of the instances; rename one")
         check_tuner(tuner)
         home = Path(folder).absolute()
         self.space = space

@@ -98,6 +98,12 @@ class Design:
         rows = np.kron(np.eye(len(self.names)), [[-distance], [distance]]) + 0.0
         return self._with(rows, np.full(len(rows), self.block_count - 1 + new_block))
 
+    def crossed(self, other: Design) -> Design:
+        """Each run at every setting of the other design's factors."""
+        _within_limit(self, len(other), len(self))
+        rows = np.hstack([np.repeat(self.matrix, len(other), axis=0), np.tile(other.matrix, (len(self), 1))])
+        return Design(rows, factor_names(self.names + other.names), np.repeat(self.blocks, len(other)))
+
     def replicated(self, count: int) -> Design:
         """`count` copies, each in blocks of its own."""
         copies = np.arange(_within_limit(self, whole("replicates", count, 1), len(self)))

@@ -11,7 +11,7 @@ from typing import Any
 
 from tunewright.errors import InputError, suggest
 from tunewright.formats.instance_lists import list_instances
-from tunewright.formats.references import read_references
+from tunewright.formats.instance_tables import read_values
 from tunewright.formats.study_schema import InstancesTable, ParameterTable, StudyTable, TargetTable, check_keys
 from tunewright.formats.text import blamed_on, read_text
 from tunewright.runs.command import Command
@@ -101,10 +101,13 @@ def _instances(table: InstancesTable, folder: Path, *, absolute: bool) -> dict[s
         if (entry := getattr(table, key)) is not None:
             with blamed_on(f"instances.{key}"):
                 arguments[argument] = list_instances(entry, folder, absolute=absolute)
+    instances = [instance for listed in arguments.values() for instance in listed]
     if table.references is not None:
         with blamed_on("instances.references"):
-            instances = [instance for listed in arguments.values() for instance in listed]
-            arguments["references"] = read_references(table.references, instances, folder)
+            arguments["references"] = read_values(table.references, "reference", instances, folder, words=False)
+    for name, entry in table.properties.items():
+        with blamed_on(f"instances.properties.{name}"):
+            arguments.setdefault("properties", {})[name] = read_values(entry, name, instances, folder, words=True)
     return arguments
 
 

@@ -39,6 +39,7 @@ class InstancesTable(Table):
     train: Any
     test: Any = None
     references: Any = None
+    properties: dict[str, Any] = {}
 
 
 class ParameterTable(Table):

@@ -1,25 +1,29 @@
 """Reading a small text file."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from tunewright.errors import InputError
 
 LARGEST_FILE = 10_000_000
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # What editors and spreadsheets save.
 
 
 def read_text(path: Path) -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(LARGEST_FILE + 1)
+        with path.open("rb") as file:
+            data = file.read(LARGEST_FILE + 1)
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError("it is not UTF-8 text; save it with that encoding") from None
-    if len(text) > LARGEST_FILE:
+    if len(data) > LARGEST_FILE:
         raise InputError(f"it is larger than the limit of {LARGEST_FILE // 1_000_000} MB")
-    return text
+    if (text := from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf).best()) is None:
+        raise InputError("it is not text; save it as UTF-8")
+    return str(text)
 
 
 @contextmanager

@@ -206,6 +206,7 @@ class _Modelling:
         self._aim = Aim.of(screening.table, screening.analyses, self._options.desire)
         ranks = [screening.analyses[name].important for name in self._aim.responses] + [screening.important]
         names = with_parents(screened, sorted({n for each in ranks for n in each}, key=lambda n: _rank(ranks, n)))
+        names = with_parents(screened, names + screening.undecided)
         if not names and self._options.budget:  # The budget is to be spent, so the likeliest factors get it.
             effects = sorted(screening.analyses[self._aim.objective].effects, key=lambda each: -abs(each.t))
             names = with_parents(screened, [name for each in effects[:3] for name in each.term])
@@ -297,7 +298,7 @@ class _Modelling:
             return
         self._forecast, self._analyst = forecast, analyst
         self._optimum = forecast.best(self._aim, region) or self._optimum
-        step = surface_search.choice_of_model(forecast)
+        step = narration.model(forecast.analyses[self._aim.objective])
         text = f" The fit includes {len(reused):,} earlier runs that lie in the region." * bool(reused)
         if failed := sum(forecast.table.failed):
             text += f" {failed:,} runs failed, and the optimum keeps away from where failures are expected."

@@ -14,7 +14,7 @@ from tunewright.stats.selection import kind_of
 HIGH_CORRELATION = 0.9
 METHODS = {
     "planned": "All main effects, squares and interactions of two factors were fitted at once and tested once",
-    "stepwise": "There are too many interactions to fit at once, so the strongest were admitted one at a time",
+    "stepwise": "The interactions could not all be fitted at once, so the strongest were admitted one at a time",
     "Lenth": "With no repeats to give the error, Lenth's method took it from the small effects",
 }
 
@@ -102,7 +102,7 @@ def effects(analysis: Analysis, unit: str, alpha: float) -> Iterator[Step]:
         yield Step("Aliases", f"Each of these is one effect, which the runs cannot share out: {listing(chains, 6)}.")
     if varying := [each.name for each in analysis.effects if each.finding == "varies"]:
         yield Step(
-            "Variation", f"Clear in these runs, but not the same from one {unit} to the next: {listing(varying)}."
+            "Variation", f"Clear in these runs, but not shown to hold from one {unit} to the next: {listing(varying)}."
         )
     bends = [each for each in real if kind_of(each.term) == "square"]
     if (centre := analysis.curvature) or bends:
@@ -118,6 +118,22 @@ def effects(analysis: Analysis, unit: str, alpha: float) -> Iterator[Step]:
                 f"It bends along {listing(each.term[0] for each in bends)}." if bends else "No factor clearly bends."
             )
         yield Step("Curvature", text)
+
+
+def model(analysis: Analysis) -> Step:
+    terms = analysis.surface.terms
+    kinds = set(map(kind_of, terms))
+    order = "a quadratic" if "square" in kinds else "an interaction" if "interaction" in kinds else "a linear"
+    text = f"No term clearly changes {analysis.label} in this region. "
+    if terms:
+        text = (
+            f"For {analysis.label}, {order} model with {len(terms)} terms remains once the needless ones are dropped. "
+        )
+    text += analysis.checks["lack of fit"].text
+    if shape := analysis.canonical:
+        inside = "inside" if max(map(abs, shape.coded.values())) <= 1 else "outside"
+        text += f" Its level point is a {shape.kind}, {inside} the region."
+    return Step("Model", text, "order, transform")
 
 
 def correlations(pairs: Sequence[tuple[str, str, float]]) -> Iterator[Step]:

@@ -29,10 +29,11 @@ NOTABLE_VARIATION = 2.5
 def screen(setup: Setup, options: ScreenOptions, *, dry_run: bool, hold_out: bool) -> Screened:
     split = setup.split(hold_out=hold_out)
     sizing = size_up(setup, options, len(split.train))
+    if not options.size.is_percentage:  # An impossible plan is refused before the pilot is spent.
+        plan = _plan(sizing, options, options.size.amount, _pilot_size(setup, options), None)
     if dry_run and not options.size.is_percentage:
-        state = status(setup)
-        pace = state.target_seconds / state.runs / setup.workers if state.runs else None
-        plan = _plan(sizing, options, options.size.amount, _pilot_size(setup, options), pace)
+        if (state := status(setup)).runs:
+            plan = replace(plan, seconds=plan.runs * state.target_seconds / state.runs / setup.workers)
         return _only(plan, [narration.design(plan, options.power)], sizing, 0)
     with setup.bench(split) as bench:
         trials = Trials(bench, bench.ask("screen", terms_of(bench) | {"options": plain(options)}), options.budget)
@@ -106,7 +107,9 @@ class Screening:
             effect = max(size.in_units(mean) / noise, 0.01)
         if runs:
             trials.explain(narration.pilot(trials.bench.objective.label, len(runs), mean, noise, effect))
-        return effect, float(np.mean([each.run.outcome.wall for each in runs])) / self._setup.workers if runs else None
+        return effect, float(
+            np.median([each.run.outcome.wall for each in runs])
+        ) / self._setup.workers if runs else None
 
     def _run_blocks(self, stage: str, count: int) -> None:
         numbers, self._blocks = range(self._blocks, self._blocks + count), self._blocks + count

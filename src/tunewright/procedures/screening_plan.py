@@ -77,16 +77,30 @@ class ScreenOptions:
 class Layout:
     """An endless list of blocks of configurations, which depends on the seed alone."""
 
-    def __init__(self, region: Region, options: ScreenOptions, seed: int, resolution: int, *, bends: bool) -> None:
+    def __init__(
+        self,
+        region: Region,
+        options: ScreenOptions,
+        seed: int,
+        resolution: int | None,
+        *,
+        bends: bool,
+        centred: bool = True,
+    ) -> None:
+        """Without a `resolution`, the fraction is a Plackett-Burman design."""
         self.region, self._rotates, self._seed = region, options.fold == "each", seed
         self._many = [at for at, each in enumerate(region.factors) if not each.ordered and len(each.values) > 2]
         self._two = [at for at in range(len(region.factors)) if at not in self._many]
         self.numeric = [at for at, each in enumerate(region.factors) if each.ordered and region.count(each) > 2]
-        self._bends = bends and bool(self.numeric)
+        self._bends, self._centred = bends and bool(self.numeric), centred and bool(self.numeric)
         self._masks = designs.plackett_burman(len(self.numeric) or 1).matrix
         names = [region.names[at] for at in self._two]
         first = [text for text in options.important if set(parse_term(text, region.names)) <= set(names)]
-        self.fraction = designs.fraction(names or 1, resolution=resolution, important=first)
+        self.fraction = (
+            designs.fraction(names or 1, resolution=resolution, important=first)
+            if resolution
+            else designs.plackett_burman(names or 1)
+        )
         self._folds = rotation(self.fraction.chains, len(self.fraction.names), np.random.default_rng([seed, 3]))
         self._signs: list[Floats] = []
         self._blocks: list[list[Config]] = []
@@ -122,12 +136,14 @@ class Layout:
     def description(self) -> str:
         runs, factors = len(self.fraction), len(self._two)
         text = f"the full factorial of {runs} runs"
-        if runs < 2**factors:
+        if runs.bit_count() > 1:
+            text = f"a Plackett-Burman design of {runs} runs"
+        elif runs < 2**factors:
             shape = f"2^({factors}-{factors - runs.bit_length() + 1})"
             text = f"a {shape} fraction of resolution {ROMAN[min(int(self.fraction.resolution), 8)]}"
             text += ", folded another way in each block" if self._rotates else ""
         parts = [text] * bool(factors) + ["the values of each longer choice in equal shares"] * bool(self._many)
-        parts += ["runs with half of the numbers at their middle"] * self._bends + ["the centre"] * bool(self.numeric)
+        parts += ["runs with half of the numbers at their middle"] * self._bends + ["the centre"] * self._centred
         return "; ".join(parts)
 
     def _mask(self, number: int) -> Floats:
@@ -151,7 +167,7 @@ class Layout:
             x = np.vstack([x, bent, -bent])
         for at in self._many:
             x[:, at] = _shared_out(len(factors[at].values), x, rng)
-        centre = self.centre(number) if self.numeric else []
+        centre = self.centre(number) if self._centred else []
         return _distinct([*self.region.runnable(x, rng), *centre])
 
 
@@ -272,9 +288,11 @@ def choose_layout(region: Region, options: ScreenOptions, seed: int, instances: 
         return Sizing(full, options, instances)
     lean = Layout(region, options, seed, options.resolution or 3, bends=True)
     flat = [Layout(region, options, seed, options.resolution or each, bends=False) for each in (4, 3)]
+    bare = [Layout(region, options, seed, options.resolution or each, bends=False, centred=False) for each in (4, None)]
     # Two blocks of resolution III are each other's mirror image, which makes IV.
-    fitting = (each for each, blocks in ((lean, 2), (flat[0], 1)) if len(each[0]) * blocks <= options.budget)
-    return Sizing(next(fitting, flat[1]), options, instances)
+    choices = (lean, 2), (flat[0], 1), (bare[0], 1), (flat[1], 1)
+    fitting = (each for each, blocks in choices if len(each[0]) * blocks <= options.budget)
+    return Sizing(next(fitting, bare[1]), options, instances)
 
 
 def _shared_out(values: int, x: Floats, rng: np.random.Generator) -> Floats:

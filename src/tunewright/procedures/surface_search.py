@@ -6,27 +6,27 @@ import itertools
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from tunewright import designs
 from tunewright.errors import InputError
 from tunewright.procedures.analysis import Analyst
-from tunewright.procedures.findings import Step
 from tunewright.procedures.narration import level, listing
 from tunewright.procedures.optimum import Aim, Forecast
-from tunewright.procedures.region import Region
+from tunewright.procedures.region import Placed, Region
 from tunewright.procedures.trials import Observation, Trials, usual_unit
 from tunewright.runs.command import as_text
 from tunewright.space import Config
-from tunewright.stats.experiment import Factor, Floats
+from tunewright.space.coding import Points
+from tunewright.stats.experiment import Experiment, Factor, Floats
 from tunewright.stats.power import power_of
-from tunewright.stats.selection import kind_of
 
 MOST_SETTINGS = 2_000
 LEAST_BLOCKS = 5
-HALF_WIDTHS = (0.5, 0.75, 1.0)
-VISIBLE = 2.0  # In standard deviations: the change along a factor that a narrowed range must still show.
+HALF_WIDTHS = (0.5, 0.75)
+VISIBLE_T = 5.0  # What must be left of a factor's t when its range is narrowed.
 EDGE = 0.98
 
 
@@ -35,20 +35,19 @@ class Composite:
 
     def __init__(self, region: Region, seed: int) -> None:
         self.region, rng = region, np.random.default_rng([seed, 9])
-        numeric = [at for at, each in enumerate(region.factors) if each.ordered and region.count(each) > 2]
-        listed = [at for at in range(len(region.factors)) if at not in numeric]
-        rows = designs.composite(len(numeric), centre=1).matrix if numeric else np.empty((1, 0))
-        counts = [int(region.count(region.factors[at])) for at in listed]
-        if len(rows) * math.prod(counts) > MOST_SETTINGS:
+        numeric = [each.name for each in region.factors if each.ordered and region.count(each) > 2]
+        listed = {each.name: int(region.count(each)) for each in region.factors if each.name not in numeric}
+        parts = [designs.composite(numeric, centre=1)] if numeric else []
+        parts += [designs.factorial(list(listed), list(listed.values()))] if listed else []
+        if math.prod(map(len, parts)) > MOST_SETTINGS:
             raise InputError(f"a composite of these factors has over {MOST_SETTINGS:,} settings; name fewer")
-        crossed = list(itertools.product(*(np.linspace(-1, 1, count) for count in counts)))
-        x = np.empty((len(rows) * len(crossed), len(region.factors)))
-        x[:, numeric], x[:, listed] = np.repeat(rows, len(crossed), axis=0), np.tile(crossed, (len(rows), 1))
-        self.information = len(crossed) * float(np.sum(rows[:, :1] ** 2)) or len(x)
+        design = reduce(designs.Design.crossed, parts)
+        x = design.matrix[:, [design.names.index(name) for name in region.names]]
+        self.information = float(np.sum(x**2, axis=0).min())
         # A quadratic passes through any three levels, so only points between them can show that it is wrong.
         strata = rng.permuted(np.tile(np.arange(count := len(numeric) + 3), (x.shape[1], 1)), axis=1).T
-        configs = region.runnable(np.vstack([x, 1.8 * (strata + 0.5) / count - 0.87]), rng)
-        self.settings = [each for at, each in enumerate(configs) if each not in configs[:at]]
+        placed = region.place(np.vstack([x, 1.8 * (strata + 0.5) / count - 0.87]))
+        self.settings = (placed.points[placed.allowed] + _replacements(region, placed, rng)).distinct().configs()
         self.observations: list[Observation] = []
 
     def blocks_for(self, effect: float, power: float) -> int:
@@ -75,6 +74,24 @@ class Composite:
         return Forecast(self.region, table, analyses, analyst.failures()), analyst
 
 
+def _replacements(region: Region, placed: Placed, rng: np.random.Generator) -> Points:
+    """For each forbidden run, the allowed point about which a quadratic would know least (greedy D-optimality)."""
+    if placed.allowed.all():
+        return placed.points[:0]
+    drawn = region.place(np.clip(rng.uniform(-1.3, 1.3, (2_000, len(region.factors))), -1, 1))
+    x = np.vstack([placed.x[placed.allowed], drawn.x[drawn.allowed]])
+    every = Experiment(region.factors, x, np.zeros(len(x), dtype=np.intp))
+    terms = [(), *every.main_effects(), *every.interactions(), *every.squares()]
+    used, free = np.split(np.hstack([every.columns(term) for term in terms]), [int(placed.allowed.sum())])
+    information, chosen = used.T @ used + 1e-6 * np.eye(used.shape[1]), list[int]()
+    for _ in range(min(int(np.sum(~placed.allowed)), len(free))):
+        doubt = np.sum(free * np.linalg.solve(information, free.T).T, axis=1)
+        doubt[chosen] = 0
+        chosen.append(int(doubt.argmax()))
+        information += np.outer(free[chosen[-1]], free[chosen[-1]])
+    return drawn.points[drawn.allowed][np.array(chosen, dtype=np.intp)]
+
+
 def reusable(region: Region, observations: Sequence[Observation], matter: Collection[str]) -> list[Observation]:
     """The runs in the region that differ from its fixed values only in parameters that do not matter."""
     x = region.code(region.space.coding.encode([each.config for each in observations]))
@@ -89,16 +106,12 @@ def reusable(region: Region, observations: Sequence[Observation], matter: Collec
 
 def narrowed(whole: Region, forecast: Forecast, aim: Aim, start: Config, names: Sequence[str]) -> Region:
     """Half of each screened range around `start`, or more where the effect would be too weak to see in half."""
-    widths, screened = {}, forecast.region
-    for name in names:
-        at, centre = screened.names.index(name), forecast.coded(start)
-        for half in HALF_WIDTHS:
-            x = np.repeat(centre, 9, axis=0)
-            x[:, at] = np.linspace(*_interval(centre[0, at], half), 9)
-            analyses = (forecast.analyses[response] for response in aim.responses)
-            if any(np.ptp(each.surface.fitted(x)) >= VISIBLE * each.sigma for each in analyses):
-                break
-        widths[name] = half * _half_width(whole, screened.factors[at])
+    effects = [effect for response in aim.responses for effect in forecast.analyses[response].effects]
+    widths = {}
+    for factor in (each for each in forecast.region.factors if each.name in names):
+        strength = max((abs(each.t) for each in effects if factor.name in each.term), default=0.0)
+        half = next((half for half in HALF_WIDTHS if strength * half >= VISIBLE_T), 1.0)
+        widths[factor.name] = half * _half_width(whole, factor)
     return around(whole, start, widths)
 
 
@@ -139,23 +152,6 @@ def ranges(region: Region) -> str:
         return f"from {level(factor, -1)} to {level(factor, 1)}"
 
     return listing((f"{factor.name} {span(factor)}" for factor in region.factors), 20)
-
-
-def choice_of_model(forecast: Forecast) -> Step:
-    analysis = next(iter(forecast.analyses.values()))
-    terms = analysis.surface.terms
-    kinds = set(map(kind_of, terms))
-    order = "a quadratic" if "square" in kinds else "an interaction" if "interaction" in kinds else "a linear"
-    text = f"No term clearly changes {analysis.label} in this region. "
-    if terms:
-        text = (
-            f"For {analysis.label}, {order} model with {len(terms)} terms remains once the needless ones are dropped. "
-        )
-    text += analysis.checks["lack of fit"].text
-    if shape := analysis.canonical:
-        inside = "inside" if max(map(abs, shape.coded.values())) <= 1 else "outside"
-        text += f" Its level point is a {shape.kind}, {inside} the region."
-    return Step("Model", text, "order, transform")
 
 
 def _interval(centre: float, half: float) -> tuple[float, float]:

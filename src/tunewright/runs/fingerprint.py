@@ -26,8 +26,8 @@ ABSENT = ""
 PLAIN = (type(None), bool, int, float, complex, str, bytes, range, type(...), PurePath, np.generic)
 
 # A variable that the target itself changes (a cache, a counter, a log of calls) is its state and not an edit. From
-# then on it keeps the digest that it first had, which is also what a new process will find.
-_own_state: dict[tuple[int, str], tuple[object, str]] = {}
+# then on it keeps the digest and the sources that it first had, which is also what a new process will find.
+_own_state: dict[tuple[int, str], tuple[object, str, dict[str, Path]]] = {}
 
 
 class Fingerprint:
@@ -48,14 +48,16 @@ class Fingerprint:
             for key, (holder, current) in now._variables.items():
                 before = self._variables.get(key, (holder, ABSENT))[1]
                 if current != before and (key in self._variables or id(holder) in self._done):
-                    _own_state[key] = (holder, before)
+                    _own_state[key] = (holder, before, self.sources)
                     break
 
     def _variables_of(self, holder: object, values: Mapping[str, Any]) -> list[tuple[str, str]]:
         digests = []
         for name, value in values.items():
             key = (id(holder), name)
-            if key not in _own_state:
+            if key in _own_state:
+                self.sources |= _own_state[key][2]
+            else:
                 self._variables[key] = (holder, self._of(value))
             digests.append((name, (_own_state.get(key) or self._variables[key])[1]))
         return [each for each in digests if each[1] != ABSENT]
@@ -107,6 +109,7 @@ class Fingerprint:
                 return self._of(inner)
             if _is_users(type(value).__module__):
                 state = value.__getstate__()
+                state = {} if state is None and hasattr(value, "__dict__") else state  # It may gain attributes.
                 if isinstance(state, Mapping) and not isinstance(value, list | tuple | dict):
                     return self._of(type(value)), self._variables_of(value, state)
             recipe = value.__reduce_ex__(4)

@@ -88,13 +88,20 @@ def _complete(frame: Any, name: str) -> list[Any]:
     return column
 
 
+def factor_at(name: str, levels: Sequence[Any]) -> Factor:
+    """Two numbers are a low and a high level. Any other list holds values without an order."""
+    if isinstance(levels, str) or len(set(values := tuple(levels))) < max(len(values), 2):
+        raise InputError(f"{name} needs two or more different levels, not {levels!r}")
+    if len(values) == 2 and all(map(_is_number, values)):
+        return Factor(name, float(values[0]), float(values[1]))
+    return Factor(name, values=values, ordered=False)
+
+
 def _factor(name: str, column: list[Any], levels: Sequence[Any] | Factor | None) -> Factor:
-    if isinstance(levels, Factor):
-        return levels
-    numeric = all(isinstance(each, Real) and not isinstance(each, bool) for each in levels or column)
-    if levels is None and numeric:
-        return Factor(name)
-    values = tuple(sorted(set(column), key=str) if levels is None else levels)
-    if len(set(values)) < max(len(values), 2):
-        raise InputError(f"{name} needs two or more different levels, not {list(values)}")
-    return Factor(name, *values) if numeric and len(values) == 2 else Factor(name, values=values, ordered=False)
+    if levels is None:
+        return Factor(name) if all(map(_is_number, column)) else factor_at(name, sorted(set(column), key=str))
+    return levels if isinstance(levels, Factor) else factor_at(name, levels)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)

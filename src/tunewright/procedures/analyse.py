@@ -1,0 +1,77 @@
+"""The analysis of a finished table of runs: what matters, and where a fitted surface is best."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tunewright.designs import Design
+from tunewright.errors import InputError
+from tunewright.procedures import narration
+from tunewright.procedures.analysis import Analyst
+from tunewright.procedures.findings import Analysed, Analysis, RunTable, Step
+from tunewright.procedures.optimum import Aim, Wishes, best_point
+from tunewright.space import Config
+from tunewright.stats.experiment import Floats, parse_term, term_name
+from tunewright.stats.linear import estimable
+from tunewright.stats.selection import kind_of
+
+
+def analyse(
+    table: RunTable, reading: Step, terms: Sequence[str], wishes: Wishes, alpha: float, transform: str
+) -> Analysed:
+    experiment, analyst = table.experiment(), Analyst(table, alpha=alpha, transform=transform)
+    squares = experiment.squares()
+    # Centre runs alone put every square on one contrast, which is a test of curvature and not yet a surface.
+    is_surface = bool(squares) and len(estimable(experiment, squares)) == len(squares)
+    given = [parse_term(text, experiment.names) for text in terms]
+    if given:
+        analyses = analyst.each(lambda response: analyst.given(response, given))
+    else:
+        analyses = analyst.each(analyst.surface if is_surface else analyst.effects)
+    if not (first := analyses.get(next(iter(table.responses)))):
+        raise InputError("too few runs in a block have a value to analyse")
+    steps = [reading]
+    if first.left_out:
+        steps.append(Step("Missing", f"{first.left_out} of the runs have no {first.response} and are left out."))
+    steps += narration.effects(first, table.unit, alpha)
+    steps += [narration.model(first)] if is_surface or given else _fold_advice(table, first)
+    correlations = analyst.correlations()
+    aim, optimum, predicted = Aim.of(table, analyses, wishes), None, {}
+    if is_surface or wishes:
+        optimum, point = _optimum(table, analyses, aim)
+        predicted = {name: float(each.surface.predict(point[None])[0]) for name, each in analyses.items()}
+    return Analysed(
+        important=first.important,
+        undecided=first.undecided,
+        optimum=optimum,
+        predicted=predicted,
+        desires=aim.desires,
+        runs=len(table.blocks),
+        steps=[*steps, *narration.correlations(correlations)],
+        analyses=analyses,
+        correlations=correlations,
+        table=table,
+    )
+
+
+def _optimum(table: RunTable, analyses: dict[str, Analysis], aim: Aim) -> tuple[Config, Floats]:
+    """Within the low and high levels, since a model only interpolates."""
+
+    def snapped(x: Floats) -> Floats:
+        columns = zip(table.factors, x.T, strict=True)
+        return np.column_stack([2 * f.natural(at) / (len(f.values) - 1) - 1 if f.values else at for f, at in columns])
+
+    point = snapped(best_point(lambda x: aim.expected(analyses, snapped(x)), len(table.factors))[None])[0]
+    return {factor.name: factor.value(round(at, 3)) for factor, at in zip(table.factors, point, strict=True)}, point
+
+
+def _fold_advice(table: RunTable, analysis: Analysis) -> Iterator[Step]:
+    tangled = [e.term for e in analysis.effects if e.finding == "real" and e.aliases and kind_of(e.term) != "square"]
+    x = table.experiment().x
+    if tangled and len(corners := x[np.all(np.abs(x) == 1, axis=1)]):
+        design = Design.of(corners, [factor.name for factor in table.factors])
+        if folded := design.best_fold(term_name(term) for term in tangled if len(term) <= 2):
+            text = f"To separate them, repeat the runs with the levels of {narration.listing(folded, 40)} swapped."
+            yield Step("Foldover", text, "design --fold")
