@@ -3,11 +3,10 @@ BIN := .venv/bin
 
 .PHONY: demo test lint minisat
 
-# Tune the example solver in a fresh folder and print the verdict.
+# Screen and model Ant Colony System in a fresh folder, and write the report.
 demo: .venv/.core
 	rm -rf build/demo
-	$(BIN)/tunewright init build/demo
-	$(BIN)/tunewright tune build/demo/study.toml
+	$(BIN)/tunewright demo --folder build/demo
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto
@@ -27,7 +26,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.core: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable '.[solvers]'
 	touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/python

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tunewright import designs, stats
+    from tunewright.elsewhere import analyse, design, write_report
     from tunewright.errors import InputError, StoreError, TargetError, TunewrightError
+    from tunewright.procedures.findings import Analysed, Modelled, Screened
     from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned, Verdict
     from tunewright.runs.command import Command
     from tunewright.runs.responses import Response
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Analysed",
     "Block",
     "Checked",
     "Choice",
@@ -23,10 +26,12 @@ __all__ = [
     "Component",
     "InputError",
     "Integer",
+    "Modelled",
     "Ordinal",
     "Problem",
     "Real",
     "Response",
+    "Screened",
     "Space",
     "StoreError",
     "Study",
@@ -37,11 +42,24 @@ __all__ = [
     "Tuner",
     "TunewrightError",
     "Verdict",
+    "analyse",
+    "design",
     "designs",
     "stats",
+    "write_report",
 ]
 
-_HOMES = ("errors", "space", "tuners", "runs.responses", "runs.command", "procedures.results", "study")
+_HOMES = (
+    "errors",
+    "space",
+    "tuners",
+    "runs.responses",
+    "runs.command",
+    "procedures.results",
+    "study",
+    "procedures.findings",
+    "elsewhere",
+)
 
 
 def __dir__() -> list[str]:

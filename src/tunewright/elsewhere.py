@@ -123,6 +123,21 @@ def analyse(
         return analyse_table(*read_results(sheet, roles), _listed(terms), read_wishes(desire), alpha, transform)
 
 
+def write_report(
+    analysed: Analysed,
+    path: str | os.PathLike[str],
+    *,
+    title: str = "Analysis",
+    export: str | os.PathLike[str] | None = None,
+) -> Path:
+    """Write what `analyse` returned as `Study.report` writes a study."""
+    from tunewright.report import render
+    from tunewright.report.sections import of_sheet
+
+    render.write_report(of_sheet(title, analysed), Path(path), Path(export) if export else None)
+    return Path(path)
+
+
 def _declared(factors: Factors) -> dict[str, Factor | None]:
     if isinstance(factors, Space):
         region = Region.of(factors)

@@ -344,6 +344,29 @@ class Study:
 
         return flatten(records(self._setup), self.space.names)
 
+    def report(
+        self, path: str | os.PathLike[str] | None = None, *, export: str | os.PathLike[str] | None = None
+    ) -> Path:
+        """Write the last answer of each verb, with its evidence, as one offline HTML page, and return its path.
+
+        Parameters
+        ----------
+        path
+            By default the page lies beside the store, or is report.html if there is none.
+        export
+            A folder for each figure as SVG and PDF, and each table as CSV and LaTeX.
+        """
+        from tunewright.procedures.history import history
+        from tunewright.report.render import write_report
+        from tunewright.report.sections import of_study
+        from tunewright.report.writing import free_for_report
+
+        beside = self.store or self._setup.folder / "report"
+        page = Path(path) if path else free_for_report(beside.with_suffix(".html"))
+        title = beside.parent.name if beside.stem in ("study", "report") else beside.stem
+        write_report(of_study(title or "Study", history(self._setup)), page, Path(export) if export else None)
+        return page
+
     def command(self, config: Mapping[str, Any]) -> str:
         """The command line of a configuration, with INSTANCE and SEED left to fill in."""
         if not isinstance(target := self._setup.target, CommandTarget):

@@ -3,10 +3,10 @@
 import signal
 import sys
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from tunewright import __version__
-from tunewright.cli import check, compare, export, init, status, tune
+from tunewright.cli import analyse, check, compare, demo, design, export, init, model, report, screen, status, tune
 from tunewright.cli.shared import fail
 from tunewright.errors import InputError, TunewrightError
 
@@ -18,8 +18,18 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for position, command in enumerate((init.init, check.check, tune.tune, compare.compare, status.status, export.export)):
-    app.command(command, sort_key=position)
+GROUPS = {
+    "Getting started": (demo.demo, init.init, check.check),
+    "Questions": (screen.screen, model.model, tune.tune, compare.compare),
+    "Results": (status.status, report.report, export.export),
+    "Experiments run elsewhere": (design.design, analyse.analyse),
+}
+for title, commands in GROUPS.items():
+    group = Group.create_ordered(title)
+    for position, command in enumerate(commands):
+        app.command(command, group=group, sort_key=position)
+for flag in ("--help", "--version"):
+    app[flag].group = "Options"
 
 
 def main() -> None:

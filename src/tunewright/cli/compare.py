@@ -3,7 +3,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from tunewright.cli.shared import Json, Margin, Seed, Store, StudyFile, Workers, opened, show
+from tunewright.cli.shared import Json, Margin, Report, Seed, Store, StudyFile, Workers, finish, opened
 from tunewright.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ def compare(
     workers: Workers = None,
     seed: Seed = None,
     store: Store = None,
+    report: Report = True,
     json: Json = False,
 ) -> None:
     """Say whether configurations beat the first one, and by how much.
@@ -41,7 +42,7 @@ def compare(
         if len(set(names)) < 2:
             raise InputError("name two or more different configurations, such as: baseline best")
         compared = loaded.compare({name: _find(name, loaded) for name in names}, budget, margin=margin, on=on)
-    show(compared, compared_text(compared), json=json)
+    finish(loaded, compared, compared_text(compared), json=json, report=report)
 
 
 def _find(name: str, study: Study) -> Any:

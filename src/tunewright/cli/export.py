@@ -1,10 +1,7 @@
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import Parameter
-
-from tunewright.cli.shared import Json, Store, StudyFile, as_json, opened, write
-from tunewright.errors import InputError, TunewrightError
+from tunewright.cli.shared import Json, Output, Store, StudyFile, as_json, opened, protect, write
+from tunewright.errors import InputError
 
 
 def export(
@@ -12,7 +9,7 @@ def export(
     what: Literal["runs", "best", "command"] = "runs",
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     store: Store = None,
     json: Json = False,
 ) -> None:
@@ -25,14 +22,15 @@ def export(
     output
         A file to write in place of standard output. A name that ends in .json implies --json.
     """
-    from tunewright.report.tables import to_csv
+    from tunewright.report.tables import records_to_csv
+    from tunewright.report.writing import write_file
 
     json = json or bool(output and output.suffix.lower() == ".json")
     with opened(study, store=store) as loaded:
         if what == "runs":
             if not (runs := loaded.runs()):
                 raise InputError("there are no runs yet; make some with tune or compare")
-            text = as_json(runs) if json else to_csv(runs)
+            text = as_json(runs) if json else records_to_csv(runs)
         elif what == "best":
             text = as_json(loaded.best())
         else:
@@ -40,10 +38,6 @@ def export(
             text = as_json({"command": command}) if json else command + "\n"
     if output is None:
         write(text, "utf-8")
-    elif output.exists() and any(each and each.exists() and output.samefile(each) for each in (study, loaded.store)):
-        raise InputError(f"{output} is the study's own file; choose another name for the export")
     else:
-        try:
-            output.write_text(text, encoding="utf-8", newline="")
-        except OSError as error:
-            raise TunewrightError(f"{output} cannot be written: {error.strerror}") from None
+        protect(output, study, loaded.store)
+        write_file(output, text.encode(errors="backslashreplace"))

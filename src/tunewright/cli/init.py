@@ -2,8 +2,7 @@ import random
 from importlib.resources import files
 from pathlib import Path
 
-from tunewright.cli.shared import Json, show
-from tunewright.errors import InputError
+from tunewright.cli.shared import Json, show, write_new
 
 INSTANCES = {"train": 20, "test": 20}
 
@@ -23,14 +22,7 @@ def init(folder: Path, /, *, json: Json = False) -> None:
         for number in range(1, count + 1):
             cities = [f"{rng.randrange(1000)} {rng.randrange(1000)}\n" for _ in range(rng.randint(40, 80))]
             contents[f"{part}/cities-{number:02}.txt"] = "".join(cities)
-    try:
-        if taken := [name for name in contents if (folder / name).exists()]:
-            raise InputError(f"{folder / taken[0]} already exists; choose another folder")
-        for name, text in contents.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{folder} cannot be written: {error.strerror}") from None
+    write_new(folder, contents)
 
     from tunewright.runs.execute import command_line
 

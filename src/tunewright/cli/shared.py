@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 from cyclopts import Parameter
 
-from tunewright.errors import TunewrightError
+from tunewright.errors import InputError, TunewrightError
 
 if TYPE_CHECKING:
     from tunewright.study import Study
@@ -26,6 +26,24 @@ Store = Annotated[
 Margin = Annotated[
     str | None, Parameter(help='The difference too small to care about, in response units or as in "1%" (the default).')
 ]
+Names = Annotated[list[str] | None, Parameter(consume_multiple=True)]
+Output = Annotated[Path | None, Parameter(alias="-o")]
+Report = Annotated[bool, Parameter(negative="--no-report", help="Write the HTML report.")]
+Export = Annotated[
+    Path | None, Parameter(help="A folder for each figure as SVG and PDF, and each table as CSV and LaTeX.")
+]
+Desire = Annotated[
+    list[str] | None,
+    Parameter(
+        consume_multiple=True,
+        help="Responses to trade against each other: NAME, NAME=WORST:BEST or NAME=LOWEST:TARGET:HIGHEST.",
+    ),
+]
+
+
+def names(given: list[str] | None) -> list[str]:
+    """Separated by spaces or by commas."""
+    return [name.strip() for each in given or () for name in each.split(",") if name.strip()]
 
 
 @contextmanager
@@ -57,6 +75,31 @@ def show(result: object, text: str, *, json: bool) -> None:
     write(as_json(result) if json else printable(text) + "\n")
 
 
+def finish(study: Study, result: object, text: str, *, json: bool, report: bool) -> None:
+    """The result comes first, so that a report which cannot be written does not cost it."""
+    show(result, text, json=json)
+    if report:
+        note(f"Report: {study.report()}")
+
+
+def protect(output: Path | None, *inputs: Path | None) -> None:
+    if output and output.exists() and any(each and each.exists() and output.samefile(each) for each in inputs):
+        raise InputError(f"{output} is one of the files being read; choose another name to write to")
+
+
+def write_new(folder: Path, contents: Mapping[str, str], *, same_is_fine: bool = False) -> None:
+    """No existing file is replaced."""
+    try:
+        for name, text in contents.items():
+            if (path := folder / name).exists() and not (same_is_fine and path.read_bytes() == text.encode()):
+                raise InputError(f"{path} already exists; choose another folder")
+        for name in (name for name in contents if not (folder / name).exists()):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(contents[name].encode())
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}") from None
+
+
 def as_json(result: object) -> str:
     from json import dumps
 
@@ -75,10 +118,14 @@ def write(text: str, encoding: str | None = None) -> None:
             raise TunewrightError(f"the result cannot be written: {error.strerror}") from None
 
 
-def fail(message: str, code: int) -> NoReturn:
+def note(message: str) -> None:
     from tunewright.report.terminal import printable
 
     print(printable(message), file=sys.stderr)
+
+
+def fail(message: str, code: int) -> NoReturn:
+    note(message)
     sys.exit(code)
 
 

@@ -1,4 +1,4 @@
-from tunewright.cli.shared import Json, Margin, Seed, Store, StudyFile, Workers, opened, show
+from tunewright.cli.shared import Json, Margin, Report, Seed, Store, StudyFile, Workers, finish, opened
 
 
 def tune(
@@ -12,6 +12,7 @@ def tune(
     workers: Workers = None,
     seed: Seed = None,
     store: Store = None,
+    report: Report = True,
     json: Json = False,
 ) -> None:
     """Find the best setting that a budget allows, and test it against the defaults.
@@ -31,4 +32,5 @@ def tune(
 
     with opened(study, store=store, resumable=True, workers=workers, seed=seed) as loaded:
         tuned = loaded.tune(budget, tuner=tuner, confirm=confirm, margin=margin)
-    show(tuned, tuned_text(tuned, loaded.command(tuned.best) if loaded.has_command else None), json=json)
+    text = tuned_text(tuned, loaded.command(tuned.best) if loaded.has_command else None)
+    finish(loaded, tuned, text, json=json, report=report)

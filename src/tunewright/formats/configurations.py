@@ -1,12 +1,15 @@
-"""Configurations as they are given on the command line."""
+"""Configurations, levels and desires as they are given on the command line."""
 
 from __future__ import annotations
 
 import json
+import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tunewright.designs.design import factor_names
 from tunewright.errors import InputError
 from tunewright.formats.text import blamed_on, read_text
 from tunewright.runs.command import as_text
@@ -40,12 +43,41 @@ def parse_assignments(text: str, space: Space) -> Config:
     return config
 
 
+def parse_levels(texts: Sequence[str], space: Space | None) -> dict[str, Any]:
+    """Read "heat=0.1:2" and "rule=swap,insert". Without a space, a bare name stands for a column."""
+    levels: dict[str, Any] = {}
+    for text in texts:
+        name, equals, values = (part.strip() for part in text.partition("="))
+        if not equals and space is None:
+            levels |= dict.fromkeys(filter(None, map(str.strip, name.split(","))))
+        elif not values or name in levels:
+            raise InputError(f"{text!r} cannot be read; give each factor once, as in heat=0.1:2 or rule=swap,insert")
+        else:
+            parameter = space.parameters.get(name) if space else None
+            levels[name] = [_value(each.strip(), parameter) for each in values.split(":" if ":" in values else ",")]
+    return levels
+
+
+def parse_factors(texts: Sequence[str]) -> Space | Sequence[str] | dict[str, Any]:
+    """A study file, a count, or names with their levels."""
+    if not texts:
+        raise InputError("name the factors, as in time=80:90 rule=swap,insert; or give a count or a study file")
+    if len(texts) == 1 and texts[0].lower().endswith(".toml"):
+        return Space.read(texts[0])
+    return factor_names(int(texts[0])) if len(texts) == 1 and texts[0].isdecimal() else parse_levels(texts, None)
+
+
+def parse_desires(texts: Sequence[str]) -> dict[str, Any]:
+    """Read "time", "time=60:10" and "size=90:100:110"."""
+    return parse_levels(texts, None)
+
+
 def _value(text: str, parameter: object) -> Any:
     values = parameter.values if isinstance(parameter, Listed) else ()
     for value in values:
         if as_text(value) == (text.lower() if isinstance(value, bool) else text):
             return value
     try:
-        return float(text)
+        return float(text) if math.isfinite(float(text)) else text
     except ValueError:
         return text

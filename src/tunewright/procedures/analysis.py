@@ -20,6 +20,7 @@ from tunewright.stats.linear import Fit, estimable
 from tunewright.stats.selection import Effect, Selection, kind_of, select
 from tunewright.stats.surface import Surface
 from tunewright.stats.transforms import BoxCox, Transform, box_cox
+from tunewright.stats.units import across_units
 
 FAILURES = "failures"
 UNEQUAL_SPREAD = 3.0
@@ -59,7 +60,8 @@ class Analyst:
         orders = model_orders(experiment, z := transform(y))
         if order == "auto":
             # The terms are then judged one by one, since a single real one can hide in a group of idle ones.
-            fit = reduce(Fit(experiment, z, orders[-1].terms if orders else []), ORDER_ALPHA)
+            fit = Fit(experiment, z, orders[-1].terms if orders else [])
+            fit = reduce(self._without_chance_properties(fit), ORDER_ALPHA)
         else:
             allowed = {"linear": ["main"], "interaction": ["main", "interaction"]}.get(order)
             terms = orders[-1].terms if orders else ()
@@ -110,6 +112,13 @@ class Analyst:
             for a, b in itertools.combinations(spread, 2)
             if (size := np.linalg.norm(spread[a]) * np.linalg.norm(spread[b])) > 1e-9
         ]
+
+    def _without_chance_properties(self, fit: Fit) -> Fit:
+        """Any two groups of instances differ a little. A property must explain more than instances of one kind do."""
+        terms = [term for term in fit.terms if set(term) & set(self._table.properties)]
+        rows = {term: np.eye(len(fit.beta))[fit.slices[term]] for term in terms}
+        idle = [term for term in terms if min(each.p for each in across_units(fit, rows[term])) > self._alpha]
+        return Fit(fit.experiment, fit.y, [term for term in fit.terms if term not in idle])
 
     def _data(self, response: str) -> tuple[Experiment, Floats] | None:
         y = np.array(self._table.responses[response], dtype=float)
@@ -165,7 +174,7 @@ class Analyst:
             orders=list(orders),
             lack_of_fit=lack,
             curvature=curvature(fit),
-            canonical=surface.canonical(),
+            canonical=surface.without(table.properties).canonical(),
             box_cox=profile,
             checks=diagnose(fit, runs, rows.astype(float), load) | {"lack of fit": describes(lack)},
             residuals=Residuals(

@@ -237,6 +237,7 @@ class Modelled:
     baseline: Config
     adequate: bool
     optimum: Config | None
+    coded_optimum: list[float] | None = field(repr=False)
     predicted: dict[str, float]
     optimum_by_property: dict[str, Config]
     factors: tuple[Factor, ...]

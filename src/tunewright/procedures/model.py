@@ -32,7 +32,7 @@ from tunewright.space import Config
 ORDERS = ("auto", "linear", "interaction", "quadratic")
 MOST_MODELLED = 6
 RACE_BLOCKS = 12
-FINALISTS = 5
+FINALISTS = 6
 FIRST_BLOCK = 10**5  # In laps of the instances: beyond the seeds of any screening.
 # Shares of a budget.
 FOR_SCREENING, FOR_CHECKS, FOR_ONE_COMPOSITE = 0.4, 0.25, 0.5
@@ -152,6 +152,7 @@ class _Modelling:
             baseline=self._setup.space.baseline,
             adequate=self._describes() and validation.holds(checked),
             optimum=self._optimum,
+            coded_optimum=forecast.coded(self._optimum)[0].tolist() if forecast and self._optimum else None,
             predicted=forecast.predict(self._optimum) if forecast and self._optimum else {},
             optimum_by_property=self._by_property(),
             factors=forecast.region.factors if forecast else (),
@@ -321,9 +322,12 @@ class _Modelling:
         rivals = {"the model's optimum" if self._forecast else "the screening's optimum": self._optimum or baseline}
         rivals = {name: each for name, each in rivals.items() if self._optimum} | {"the baseline": baseline}
         if self._optimum or self._options.budget:
-            sources = [(["the best of the screening"], self._screening_runs)]
-            sources += [(["the best of the first composite"], each.observations) for each in self._composites[:-1][:1]]
-            sources += [(["the best measured", "the second best"], each.observations) for each in self._composites[-1:]]
+            sources = [(["the screening's best run", "the screening's second best"], self._screening_runs)]
+            sources += [(["the first composite's best"], each.observations) for each in self._composites[:-1][:1]]
+            sources += [
+                (["the composite's best", "the composite's second best"], each.observations)
+                for each in self._composites[-1:]
+            ]
             for names, made in sources:
                 rivals.update(zip(names, best_measured(trials, made, self._aim, len(names)), strict=False))
         configs = list(rivals.values())

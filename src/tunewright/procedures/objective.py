@@ -38,6 +38,9 @@ class Objective:
 
     def value(self, outcome: Outcome, instance: Instance) -> float | None:
         """None for a failure, unless the response declares a penalty."""
+        return self.against(outcome, instance.reference)
+
+    def against(self, outcome: Outcome, reference: float | None) -> float | None:
         if not outcome.ok:
             value = self.response.penalty
         elif self.response.measure:
@@ -49,9 +52,9 @@ class Objective:
                     f"the function returned {self._name!r} first in one run and {next(iter(outcome.values))!r} in "
                     "another; declare the responses, with the objective first"
                 )
-        if value is None or instance.reference is None or not self._gap:
+        if value is None or reference is None or not self._gap:
             return value
-        return self._direction * 100 * (value - instance.reference) / abs(instance.reference)
+        return self._direction * 100 * (value - reference) / abs(reference)
 
     def cost(self, outcome: Outcome, instance: Instance) -> float:
         """What a tuner minimises."""

@@ -120,6 +120,11 @@ class Region:
             start, end = (np.array([low, high]) + 1) / 2 * (len(factor.values) - 1)
             return replace(factor, values=factor.values[int(start + 1e-6) : int(np.ceil(end - 1e-6)) + 1])
         ends = factor.natural(np.array([low, high]))
+        # Levels end up in papers, so they get no more digits than the width calls for.
+        scales = ends / 2 if factor.log else np.full(2, np.ptp(ends))
+        places = 1 - np.floor(np.log10(np.maximum(np.minimum(scales, np.ptp(ends)), 1e-300)))
+        rounded = [round(float(end), int(digits)) for end, digits in zip(ends, places, strict=True)]
+        ends = np.where(np.abs([low, high]) < 1 - 1e-9, rounded, ends)
         if not slot.bound_parents:
             assert not isinstance(slot.parameter, Listed)
             bounds, step = slot.range({}), slot.parameter.spacing

@@ -18,7 +18,7 @@ from tunewright.space import Config
 
 
 def status(setup: Setup) -> StudyStatus:
-    with _reading(setup) as database:
+    with reading(setup) as database:
         store, questions = Store(database), Questions(database)
         running, asked, counts = database.has_writer(), questions.all(), store.count_runs()
         current = _current_version(setup, store)
@@ -59,12 +59,12 @@ def best(setup: Setup) -> Config:
 
 
 def records(setup: Setup) -> list[dict[str, Any]]:
-    with _reading(setup) as database:
+    with reading(setup) as database:
         return Store(database).records()
 
 
 @contextmanager
-def _reading(setup: Setup) -> Iterator[Database]:
+def reading(setup: Setup) -> Iterator[Database]:
     """The study's database, or an empty one in its place: looking must not create a store."""
     if setup.store is None or setup.store.exists():
         with setup.database() as database:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -101,7 +102,8 @@ def reusable(region: Region, observations: Sequence[Observation], matter: Collec
         if not np.any(np.abs(row) > 1.001) and all(each.config.get(n, v := region.fixed.get(n)) == v for n in held):
             # If an idle parameter changes nothing at all, the second run is a copy and no evidence.
             kept.setdefault((row.tobytes(), each.run.key[1:], *each.run.outcome.values.values()), each)
-    return list(kept.values())
+    sizes = Counter(each.run.key[1:] for each in kept.values())
+    return [each for each in kept.values() if sizes[each.run.key[1:]] > 1]  # Alone in its block, a run says nothing.
 
 
 def narrowed(whole: Region, forecast: Forecast, aim: Aim, start: Config, names: Sequence[str]) -> Region:

@@ -1,12 +1,16 @@
-"""Runs as a table."""
+"""Tables as CSV and xlsx."""
 
 from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
+
+from tunewright.report.terminal import printable
+from tunewright.report.writing import write_file
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -34,11 +38,35 @@ def flatten(records: Sequence[dict[str, Any]], parameters: Sequence[str]) -> lis
     return rows
 
 
-def to_csv(rows: Sequence[dict[str, Any]]) -> str:
+def to_csv(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerows(map(_as_text, row) for row in [*rows[:1], *(each.values() for each in rows)])
+    csv.writer(text).writerows(map(_as_text, row) for row in [header, *rows])
     return text.getvalue()
+
+
+def records_to_csv(records: Sequence[dict[str, Any]]) -> str:
+    return to_csv(records[0], (each.values() for each in records))
+
+
+def write_sheet(path: Path, records: Sequence[dict[str, Any]]) -> None:
+    if path.suffix.lower() != ".xlsx":
+        write_file(path, records_to_csv(records).encode())
+        return
+    from openpyxl import Workbook
+    from openpyxl.styles import Font
+
+    book, data = Workbook(), io.BytesIO()
+    sheet = book.worksheets[0]
+    for line, row in enumerate([list(records[0]), *(list(each.values()) for each in records)], 1):
+        for column, value in enumerate(row, 1):
+            cell = sheet.cell(line, column, printable(value) if isinstance(value, str) else value)
+            cell.data_type = "s" if isinstance(value, str) else cell.data_type  # Text is never a formula.
+            if line == 1:
+                cell.font = Font(bold=True)
+                sheet.column_dimensions[cell.column_letter].width = max(len(str(value)) + 3, 10)
+    sheet.freeze_panes = "A2"
+    book.save(data)
+    write_file(path, data.getvalue())
 
 
 def _as_text(cell: Any) -> Any:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from tunewright.procedures.results import Checked, Compared, QuestionStatus, StudyStatus, Tuned, Verdict
 from tunewright.report import words
-from tunewright.runs.command import as_text, assignments
+from tunewright.runs.command import as_text, assignments, shown
+from tunewright.space import Config
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -18,28 +19,33 @@ def printable(text: str) -> str:
 
 
 def tuned_text(tuned: Tuned, command: str | None) -> str:
-    rows = [("parameter", "baseline", "tuned")] + [
-        (name, *(as_text(each[name]) if name in each else "(inactive)" for each in (tuned.baseline, tuned.best)))
-        for name in tuned.baseline | tuned.best
-    ]
     spent = f"The best configuration after {words.count(tuned.runs, 'run')}"
     spent += f", of which {tuned.failures:,} failed" if tuned.failures else ""
     spent += f", and {tuned.free_runs:,} more from the store" if tuned.free_runs else ""
-    verdict = verdict_text(tuned.verdict) if tuned.verdict else "No verdict: it was not tested against the baseline."
-    if tuned.verdict and tuned.verdict.outcome == "worse":
-        verdict += "\nKeep the baseline."
-    return _paragraphs(f"{spent}:\n{_table(rows)}", command and f"  {command}", *tuned.notes, verdict)
+    return best_text(spent, tuned.baseline, tuned.best, command, tuned.notes, tuned.verdict)
+
+
+def best_text(
+    title: str, baseline: Config, best: Config, command: str | None, notes: Sequence[str], verdict: Verdict | None
+) -> str:
+    rows = [("parameter", "baseline", "tuned")] + [
+        (name, *(shown(each[name]) if name in each else "(inactive)" for each in (baseline, best)))
+        for name in baseline | best
+    ]
+    ending = verdict_text(verdict) if verdict else "No verdict: it was not tested against the baseline."
+    ending += "\nKeep the baseline." if verdict and verdict.outcome == "worse" else ""
+    return paragraphs(f"{title}:\n{aligned(rows)}", command and f"  {command}", *notes, ending)
 
 
 def verdict_text(verdict: Verdict) -> str:
-    lines = [f"Verdict: {verdict.outcome.upper()}. {words.headline(verdict)}.", _table(words.evidence(verdict))]
+    lines = [f"Verdict: {verdict.outcome.upper()}: {words.headline(verdict)}.", aligned(words.evidence(verdict))]
     return "\n".join(line for line in [*lines, *words.advice(verdict)] if line)
 
 
 def compared_text(compared: Compared) -> str:
-    configs = _table([(name, assignments(config)) for name, config in compared.configs.items()])
+    configs = aligned([(name, assignments(config)) for name, config in compared.configs.items()])
     several = len(compared.verdicts) > 1
-    return _paragraphs(
+    return paragraphs(
         f"Compared in {words.count(compared.runs, 'run')}:\n{configs}",
         *map(verdict_text, compared.verdicts.values()),
         f"Intervals and p-values carry Holm's correction for {len(compared.verdicts)} comparisons."
@@ -67,9 +73,9 @@ def checked_text(checked: Checked) -> str:
         read = [(name, as_text(value), checked.sources.get(name, "")) for name, value in checked.responses.items()]
         verb = "minimise" if checked.goal == "min" else "maximise"
         aim = f"{verb} {checked.objective}, here {words.number(checked.value)}"
-        ending = f"Read:\n{_table(read)}\n\nThe study is ready. It will {aim}."
-    return _paragraphs(
-        study, f"Trial run:\n{_table(run)}", output and f"Output (its end):\n{output}", ending, *checked.notes
+        ending = f"Read:\n{aligned(read)}\n\nThe study is ready. It will {aim}."
+    return paragraphs(
+        study, f"Trial run:\n{aligned(run)}", output and f"Output (its end):\n{output}", ending, *checked.notes
     )
 
 
@@ -85,7 +91,7 @@ def status_text(status: StudyStatus) -> str:
                 f"{words.count(status.outdated_runs, 'run')} of other versions of the target, kept but not used",
             )
         )
-    return _paragraphs(f"{status.store}\n{_table(facts)}", *map(question_text, status.questions))
+    return paragraphs(f"{status.store}\n{aligned(facts)}", *map(question_text, status.questions))
 
 
 def question_text(question: QuestionStatus) -> str:
@@ -100,13 +106,14 @@ def question_text(question: QuestionStatus) -> str:
                 "" if not verdict["relative"] else f" ({words.number(verdict['relative'], signed=True, digits=3)}%)"
             )
             rows.append(("Verdict", f"{verdict['outcome']}: {verdict['name']} against {verdict['baseline']}{change}"))
-    return f"{title}\n{_table(rows)}".rstrip()
+    return f"{title}\n{aligned(rows)}".rstrip()
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
+def aligned(rows: Sequence[Sequence[str]], to_right: Sequence[bool] = ()) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    formats = [f"{'>' if at < len(to_right) and to_right[at] else '<'}{width}" for at, width in enumerate(widths)]
+    return "\n".join("  " + "  ".join(map(format, row, formats)).rstrip() for row in rows)
 
 
-def _paragraphs(*parts: str | None) -> str:
+def paragraphs(*parts: str | None) -> str:
     return "\n\n".join(part for part in parts if part)

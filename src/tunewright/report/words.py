@@ -37,7 +37,18 @@ def headline(verdict: Verdict) -> str:
         "equivalent": "is equivalent to",
         "inconclusive": "cannot yet be called better or worse than",
     }[verdict.outcome]
-    return f"{verdict.name} {claim} {verdict.baseline}"
+    return f"{spoken(verdict.name)} {claim} {spoken(verdict.baseline)}"
+
+
+def spoken(name: str) -> str:
+    return {"tuned": "the tuned setting", "baseline": "the baseline"}.get(name, name)
+
+
+def means(verdict: Verdict) -> tuple[str, str]:
+    """The new mean and the baseline's, with enough digits to tell them apart."""
+    apart = abs(verdict.relative) / 100
+    digits = min(max(4, 2 - math.floor(math.log10(apart))), 12) if apart > 0 else 4
+    return number(verdict.mean, digits=digits), number(verdict.baseline_mean, digits=digits)
 
 
 def evidence(verdict: Verdict) -> list[tuple[str, str]]:
@@ -46,14 +57,13 @@ def evidence(verdict: Verdict) -> list[tuple[str, str]]:
         return []
     low, high = verdict.interval
     direction = "lower" if verdict.goal == "min" else "higher"
-    # Enough digits to tell the two means apart.
-    apart = abs(verdict.relative) / 100
-    digits = min(max(4, 2 - math.floor(math.log10(apart))), 12) if apart > 0 else 4
-    means = f"{number(verdict.mean, digits=digits)} against {number(verdict.baseline_mean, digits=digits)}"
     difference = number(verdict.difference, signed=True)
     if not math.isnan(verdict.relative):
         difference += f" ({number(verdict.relative, signed=True, digits=3)}%)"
-    lines = [(f"Mean {verdict.response}", f"{means} ({direction} is better)"), ("Difference", difference)]
+    lines = [
+        (f"Mean {verdict.response}", f"{' against '.join(means(verdict))} ({direction} is better)"),
+        ("Difference", difference),
+    ]
     if verdict.unit != "exact":
         span = f"{number(low, signed=True)} to {number(high, signed=True)}, p = {verdict.p:.2g}"
         lines.append((f"{100 * verdict.confidence:.3g}% interval", span if high < math.inf else "too few runs to tell"))

@@ -113,8 +113,13 @@ def as_text(value: Any) -> str:
     return format(Decimal(text), "f") if isinstance(value, float) and "e" in text else text
 
 
+def shown(value: Any) -> str:
+    """For people, who need no decimal point to know a real number."""
+    return as_text(value).removesuffix(".0") if isinstance(value, float) else as_text(value)
+
+
 def assignments(config: Config) -> str:
-    return ", ".join(f"{name}={as_text(value)}" for name, value in config.items())
+    return ", ".join(f"{name}={shown(value)}" for name, value in config.items())
 
 
 def _syntax(word: str) -> re.Pattern[str]:

@@ -104,6 +104,11 @@ class Questions:
         config: Config | None = json.loads(rows[0][0]) if rows else None
         return config
 
+    def incumbents(self, question: int) -> dict[int, Config]:
+        """By the number of runs after which each was the best."""
+        rows = self._database.rows("SELECT runs, config FROM incumbents WHERE question = ? ORDER BY runs", question)
+        return {runs: json.loads(config) for runs, config in rows}
+
     def consult(self, test_set: str, look: str) -> int:
         """Note a look at a test set, and count its distinct looks so far."""
         self._database.insert("INSERT OR IGNORE INTO consultations VALUES (?, ?)", (test_set, look))

@@ -34,6 +34,16 @@ class Run(NamedTuple):
     origin: Origin
 
 
+class Failure(NamedTuple):
+    status: str
+    reason: str
+    instance: str
+    seed: int
+    command: str
+    output: str
+    config: dict[str, Any]
+
+
 class Version(NamedTuple):
     id: int
     parts: dict[str, str]
@@ -66,22 +76,26 @@ class Store:
 
     def runs(self, version: int, limits: Limits) -> dict[RunKey, Run]:
         """The runs of one version that would have ended the same way under `limits`."""
-        rows = self.database.rows(
-            """SELECT id, config, instance, seed, status, responses, wall, cpu, reason, command, output,
-                      question, leg, position
-               FROM runs WHERE target = ?1 AND CASE status
-                   WHEN 'timeout' THEN ?2 <= timeout
-                   WHEN 'memory' THEN ?3 <= memory
-                   ELSE (?2 IS NULL OR wall <= ?2) AND (?3 IS NULL OR memory <= ?3) END
-               ORDER BY id""",
-            version,
-            limits.timeout,
-            limits.memory,
-        )
+        holds = """CASE status WHEN 'timeout' THEN ?2 <= timeout WHEN 'memory' THEN ?3 <= memory
+                   ELSE (?2 IS NULL OR wall <= ?2) AND (?3 IS NULL OR memory <= ?3) END"""
         return {
-            row[1:4]: Run(row[0], row[1:4], Outcome(Status(row[4]), json.loads(row[5]), *row[6:11]), Origin(*row[11:]))
-            for row in rows
+            run.key: run for run in self._select(f"target = ?1 AND {holds}", version, limits.timeout, limits.memory)
         }
+
+    def every_run(self, version: int) -> list[Run]:
+        return self._select("target = ?", version)
+
+    def failures(self, versions: Iterable[int]) -> list[Failure]:
+        rows = self.database.rows(
+            """SELECT status, reason, name, seed, command, output, config FROM runs JOIN instances
+               ON instance = instances.id WHERE status != 'ok' AND target IN (SELECT value FROM json_each(?))
+               ORDER BY runs.id""",
+            to_json(list(versions)),
+        )
+        return [Failure._make([*row[:-1], json.loads(row[-1])]) for row in rows]
+
+    def references(self) -> dict[int, float | None]:
+        return dict(self.database.rows("SELECT id, reference FROM instances"))
 
     def records(self) -> list[dict[str, Any]]:
         """Every run of every version, oldest first, as plain data."""
@@ -132,6 +146,16 @@ class Store:
     def update_version(self, version: Version) -> None:
         statement = "UPDATE targets SET parts = ?, noisy = ? WHERE id = ?"
         self.database.rows(statement, to_json(version.parts), version.noisy, version.id)
+
+    def _select(self, condition: str, *values: Any) -> list[Run]:
+        columns = "id, config, instance, seed, status, responses, wall, cpu, reason, command, output"
+        rows = self.database.rows(
+            f"SELECT {columns}, question, leg, position FROM runs WHERE {condition} ORDER BY id", *values
+        )
+        return [
+            Run(row[0], row[1:4], Outcome(Status(row[4]), json.loads(row[5]), *row[6:11]), Origin(*row[11:]))
+            for row in rows
+        ]
 
 
 def _storable(text: str) -> str:

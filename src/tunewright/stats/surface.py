@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -54,6 +55,13 @@ class Surface:
     def predict(self, x: Floats) -> Floats:
         """The same in the response's own units."""
         return self.transform.undo(self.fitted(x))
+
+    def without(self, names: Collection[str]) -> Surface:
+        """Averaged over these factors."""
+        widths = [term_columns(self.factors, np.zeros((1, len(self.factors))), term).shape[1] for term in self.terms]
+        kept = [not set(term) & set(names) for term in self.terms]
+        coefficients = tuple(itertools.compress(self.coefficients, np.repeat(kept, widths) if kept else ()))
+        return replace(self, terms=tuple(itertools.compress(self.terms, kept)), coefficients=coefficients)
 
     def canonical(self) -> Canonical | None:
         """None unless the surface is a quadratic in numbers, bent along every axis."""

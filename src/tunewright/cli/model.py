@@ -1,0 +1,87 @@
+from typing import Literal
+
+from tunewright.cli.shared import (
+    Desire,
+    Json,
+    Margin,
+    Names,
+    Report,
+    Seed,
+    Store,
+    StudyFile,
+    Workers,
+    finish,
+    names,
+    opened,
+)
+
+
+def model(
+    study: StudyFile,
+    /,
+    *,
+    budget: int | None = None,
+    effect: float = 0.5,
+    power: float = 0.8,
+    factors: Names = None,
+    levels: Names = None,
+    desire: Desire = None,
+    replicates: int | None = None,
+    moves: int = 3,
+    order: Literal["auto", "linear", "interaction", "quadratic"] = "auto",
+    transform: str = "auto",
+    confirm: int | None = None,
+    margin: Margin = None,
+    workers: Workers = None,
+    seed: Seed = None,
+    store: Store = None,
+    report: Report = True,
+    json: Json = False,
+) -> None:
+    """Fit a response surface where it matters, find its optimum, and test it against the defaults.
+
+    It builds on the last screening, or makes one.
+
+    Parameters
+    ----------
+    budget
+        The runs for all but the verdict, in place of the sizes that the power asks for.
+    effect
+        The smallest difference worth finding, in standard deviations within a block.
+    power
+        The wanted chance of finding it.
+    factors
+        The parameters to model, which skips the screening.
+    levels
+        The first region, such as heat=0.1:2.
+    replicates
+        The blocks of each composite design.
+    moves
+        How often the region may move or shrink.
+    order
+        The model to fit in full, in place of a quadratic without its needless terms.
+    transform
+        As in screen.
+    confirm
+        The runs for the verdict, on top of the budget; 0 skips it and the validation.
+    """
+    from tunewright.formats.configurations import parse_desires, parse_levels
+    from tunewright.report.experiments import modelled_text
+
+    with opened(study, store=store, resumable=True, workers=workers, seed=seed) as loaded:
+        modelled = loaded.model(
+            budget,
+            effect=effect,
+            power=power,
+            factors=names(factors),
+            levels=parse_levels(levels or [], loaded.space),
+            desire=parse_desires(desire or []),
+            replicates=replicates,
+            moves=moves,
+            order=order,
+            transform=transform,
+            confirm=confirm,
+            margin=margin,
+        )
+    text = modelled_text(modelled, loaded.command(modelled.best) if loaded.has_command else None)
+    finish(loaded, modelled, text, json=json, report=report)

@@ -1,0 +1,93 @@
+"""All that a report shows, read back from the store. No run is made, and the target need not be at hand."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from tunewright.procedures.findings import Modelled, Screened
+from tunewright.procedures.objective import Objective
+from tunewright.procedures.plain import restore
+from tunewright.procedures.results import Compared, StudyStatus, Tuned
+from tunewright.procedures.setup import Setup
+from tunewright.procedures.status import reading, status
+from tunewright.runs.questions import Question, Questions
+from tunewright.runs.responses import Response
+from tunewright.runs.store import Failure, Store
+from tunewright.space import Config, Space
+
+Result: TypeAlias = Tuned | Compared | Screened | Modelled
+RESULTS: dict[str, type[Result]] = {"tune": Tuned, "compare": Compared, "screen": Screened, "model": Modelled}
+MOST_CONFIGS = 1_000
+
+
+@dataclass(frozen=True)
+class Course:
+    """A search, run by run. `values` is NaN for a failure. `tried` samples the configurations, by run."""
+
+    response: str
+    values: list[float]
+    tried: dict[int, Config]
+    incumbents: dict[int, Config]
+
+
+@dataclass(frozen=True)
+class Answer:
+    id: int
+    verb: str
+    current: bool
+    result: Result
+    course: Course | None
+
+
+@dataclass(frozen=True)
+class History:
+    """`answers` holds the last answer of each verb, newest first. `failures` are by their cause."""
+
+    space: Space
+    status: StudyStatus
+    answers: list[Answer]
+    failures: dict[tuple[str, str], list[Failure]]
+
+
+def history(setup: Setup) -> History:
+    state = status(setup)
+    current = {each.id for each in state.questions if each.current}
+    with reading(setup) as database:
+        store, questions = Store(database), Questions(database)
+        answered = [each for each in questions.all()[::-1] if each.result and each.verb in RESULTS]
+        latest: dict[str, Question] = {}
+        for question in sorted(answered, key=lambda each: each.id not in current):
+            latest.setdefault(question.verb, question)
+        answers = [
+            Answer(
+                id=each.id,
+                verb=verb,
+                current=each.id in current,
+                result=restore(RESULTS[verb], each.result),
+                course=_course(store, questions, each) if verb == "tune" else None,
+            )
+            for verb, each in latest.items()
+        ]
+        failures = defaultdict(list)
+        for failure in store.failures([each.version for each in [*latest.values(), *questions.all()[-1:]]]):
+            failures[failure.status, failure.reason.partition("\n")[0][:60]].append(failure)
+    return History(setup.space, state, answers, dict(sorted(failures.items(), key=lambda item: -len(item[1]))))
+
+
+def _course(store: Store, questions: Questions, question: Question) -> Course:
+    name, goal, measure, penalty, gap = question.definition["objective"]
+    objective = Objective(name, Response(goal=goal, measure=measure, penalty=penalty), gap=gap)
+    by_id, references = {run.id: run for run in store.every_run(question.version)}, store.references()
+    runs = [by_id[at] for *_, at in questions.asked(question.id)]
+    values = [objective.against(run.outcome, references[run.key[1]]) for run in runs]
+    stride = len(runs) // MOST_CONFIGS + 1
+    return Course(
+        response=objective.label,
+        values=[math.nan if each is None else each for each in values],
+        tried={at + 1: json.loads(runs[at].key[0]) for at in range(0, len(runs), stride)},
+        incumbents=questions.incumbents(question.id),
+    )

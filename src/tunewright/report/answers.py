@@ -1,0 +1,129 @@
+"""The answer to each question, in three sentences."""
+
+from __future__ import annotations
+
+import math
+
+from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screened
+from tunewright.procedures.history import Result
+from tunewright.procedures.narration import listing
+from tunewright.procedures.results import Compared, StudyStatus, Tuned, Verdict
+from tunewright.report import words
+from tunewright.runs.command import assignments
+from tunewright.space import Config
+
+MOST_CHANGES = 8
+
+
+def answer(result: Result | Analysed) -> list[str]:
+    match result:
+        case Tuned():
+            found = f"Tuning with {words.count(result.runs, 'run')} {_changes(result.baseline, result.best)}."
+            return [found, *_judged(result.verdict)]
+        case Compared():
+            compared = f"{listing(result.configs)} were compared in {words.count(result.runs, 'run')}."
+            return [f"The configurations {compared}", *_judged(result.verdict)]
+        case Screened():
+            return _screened(result)
+        case Modelled():
+            by_model = result.best == result.optimum
+            source = "The fitted model" if by_model else "A race between the best settings, predicted and measured,"
+            if result.analyses and not result.adequate:
+                source = "No quadratic describes the surface, but a race on fresh runs"
+            return [f"{source} {_changes(result.baseline, result.best)}.", *_judged(result.verdict)]
+    return _analysed(result)
+
+
+def unanswered(status: StudyStatus) -> list[str]:
+    return [
+        "No question has been answered yet.",
+        f"The store holds {words.count(status.runs, 'run')}; failures: {words.failures(status.failures) or 'none'}.",
+        "Run the same command again to carry on." if status.runs else "Begin with screen, model, tune or compare.",
+    ]
+
+
+def _changes(baseline: Config, best: Config) -> str:
+    changed = {name: value for name, value in best.items() if name not in baseline or baseline[name] != value}
+    if not changed:
+        return "found nothing better than the baseline"
+    shown = {name: float(f"{v:.4g}") if isinstance(v, float) else v for name, v in list(changed.items())[:MOST_CHANGES]}
+    more = f", and {len(changed) - len(shown)} more changes" * (len(changed) > len(shown))
+    return f"leads to {assignments(shown)}{more}"
+
+
+def _judged(verdict: Verdict | None) -> list[str]:
+    if verdict is None:
+        return ["It was not tested against the baseline.", "Its gain on unseen instances is therefore unknown."]
+    if not verdict.blocks:
+        return ["The baseline therefore stands.", "No test was needed, so the test instances remain unspent."]
+    where = words.count(verdict.instances, "unseen instance" if verdict.unseen else "instance")
+    new, old = words.means(verdict)
+    change = "" if math.isnan(verdict.relative) else f" ({words.number(verdict.relative, signed=True, digits=3)}%)"
+    claim = f"On {where}, {words.headline(verdict)}: the mean {verdict.response} is {new} against {old}{change}."
+    low, high = (words.number(end, signed=True) for end in verdict.interval)
+    doubt = f"The {100 * verdict.confidence:.3g}% interval of the difference runs from {low} to {high}"
+    if verdict.unit == "exact":
+        doubt = "The target is deterministic, so these figures are exact"
+    elif not verdict.interval[1] < math.inf:
+        doubt = "There are too few paired runs for an interval"
+    if verdict.failures or verdict.baseline_failures:
+        doubt += f", and {verdict.failures} of its runs failed against {verdict.baseline_failures}"
+    elif verdict.runs_needed:
+        doubt += f", and about {verdict.runs_needed:,} runs on {verdict.instances_needed} instances would settle it"
+    elif verdict.unit != "instance":
+        doubt += ", for these instances only"
+    return [claim, f"{doubt}."]
+
+
+def _screened(screened: Screened) -> list[str]:
+    plan, analysis = screened.plan, next(iter(screened.analyses.values()), None)
+    assert screened.table
+    response = next(iter(screened.table.labels.values()))
+    rest = [f"no effect was found for {listing(screened.unimportant)}"] * bool(screened.unimportant)
+    rest += [f"the runs leave {listing(screened.undecided)} undecided"] * bool(screened.undecided)
+    rest += [f"{listing(screened.untested)} could not be tested"] * bool(screened.untested)
+    power = (
+        f"which had a chance of {min(plan.power, 0.99):.0%} to find an effect of {plan.effect:.2g} standard deviations"
+    )
+    return [
+        _matter(screened.important, len(plan.factors), "parameter", response),
+        _largest(analysis),
+        f"In {words.count(screened.runs, 'run')}, {power}, {'; '.join(rest) or 'every parameter showed one'}.",
+    ]
+
+
+def _analysed(analysed: Analysed) -> list[str]:
+    analysis = next(iter(analysed.analyses.values()))
+    problems = [name for name, check in analysis.checks.items() if not check.ok]
+    last = (
+        f"Of the checks on the model, these call for care: {listing(problems)}."
+        if problems
+        else "The model passes its checks."
+    )
+    if analysed.undecided:
+        last = f"These runs leave {listing(analysed.undecided)} undecided."
+    if analysed.optimum:
+        predicted = listing(f"{name} {words.number(value)}" for name, value in analysed.predicted.items())
+        aim = "most desirable" if analysed.desires else "lowest" if analysis.goal == "min" else "highest"
+        last = f"The {aim} prediction within the levels is {predicted}, at {assignments(analysed.optimum)}"
+        last += "." if analysis.checks["lack of fit"].ok else ", but the model fits too poorly to trust it."
+    return [
+        _matter(analysed.important, len(analysed.table.factors), "factor", analysis.response),
+        _largest(analysis),
+        last,
+    ]
+
+
+def _matter(important: list[str], among: int, noun: str, response: str) -> str:
+    if not important:
+        return f"No {noun} clearly changes {response}."
+    verb = "matters" if len(important) == 1 else "matter"
+    return f"Of {words.count(among, noun)}, {len(important)} {verb} for {response}: {listing(important)}."
+
+
+def _largest(analysis: Analysis | None) -> str:
+    real = [each for each in analysis.effects if each.finding == "real"] if analysis else []
+    if not analysis or not real:
+        return "No effect stands out from the noise."
+    low, high, size = (words.number(each, signed=True, digits=3) for each in (*real[0].interval, real[0].size))
+    return f"The largest effect is that of {real[0].name}, {size} in {analysis.label} (95% interval {low} to {high})."

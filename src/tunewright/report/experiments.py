@@ -1,0 +1,65 @@
+"""The results of designed experiments, as text for a terminal."""
+
+from __future__ import annotations
+
+from tunewright.procedures.findings import Analysed, Modelled, Screened
+from tunewright.procedures.narration import listing
+from tunewright.procedures.run_sheet import Designed
+from tunewright.procedures.screening_plan import ROMAN
+from tunewright.report import summaries, words
+from tunewright.report.answers import answer
+from tunewright.report.document import Table
+from tunewright.report.terminal import aligned, best_text, paragraphs
+
+
+def planned_text(screened: Screened) -> str:
+    plan = screened.plan
+    time = (
+        "" if plan.seconds is None else f" At the pace of the runs so far, that takes {words.duration(plan.seconds)}."
+    )
+    spent = f"Only the pilot's {screened.runs} runs were made." if screened.runs else "No run was made."
+    return paragraphs(screened.steps[-1].text + time, _table(summaries.planned(plan)), spent)
+
+
+def screened_text(screened: Screened) -> str:
+    others = [f"For {name}: {listing(each.important)}." for name, each in list(screened.analyses.items())[1:]]
+    return paragraphs("\n".join(answer(screened)), _table(summaries.screening(screened)), "\n".join(others))
+
+
+def modelled_text(modelled: Modelled, command: str | None) -> str:
+    spent = f"The best configuration after {words.count(modelled.runs, 'run')}"
+    spent += f", and {modelled.free_runs:,} of the screening" if modelled.free_runs else ""
+    notes = [f"It is {modelled.finalists[0].name}."]
+    notes += ["A quadratic does not describe this surface, so trust the verdict and not the model."] * (
+        bool(modelled.analyses) and not modelled.adequate
+    )
+    others = [each for each in list(modelled.verdicts.values())[1:] if each.blocks]
+    return paragraphs(
+        best_text(spent, modelled.baseline, modelled.best, command, [" ".join(notes)], modelled.verdict),
+        "\n".join(f"In {v.response} it is {v.outcome}: {' against '.join(words.means(v))}." for v in others),
+    )
+
+
+def analysed_text(analysed: Analysed) -> str:
+    tables = []
+    for analysis in analysed.analyses.values():
+        tables += [f"{analysis.label}:\n{_table(summaries.effects(analysis, analysed.table.unit))}"]
+        tables += [_table(summaries.coefficients(analysis))] if analysis.surface.terms else []
+    steps = "\n".join(f"{step.title}: {step.text}" for step in analysed.steps)
+    return paragraphs(steps, *tables, "\n".join(answer(analysed)))
+
+
+def designed_text(designed: Designed) -> str:
+    text = f"{words.count(len(designed.rows), 'run')} in {words.count(designed.blocks, 'block')}"
+    text += (
+        f", of resolution {ROMAN.get(int(designed.resolution), designed.resolution)}. " if designed.resolution else ". "
+    )
+    if designed.power:
+        text += f"A main effect of {designed.effect:g} standard deviations is found with power {designed.power:.0%}."
+    chains = [" = ".join(chain[:8]) + " = ..." * (len(chain) > 8) for chain in designed.aliases]
+    aliases = [f"Aliased: {listing(chains, 16)}."] if chains else []
+    return "\n".join([text.strip(), *aliases, *designed.notes])
+
+
+def _table(table: Table) -> str:
+    return aligned([table.header, *table.texts], table.numeric) + (f"\n  {table.note}" if table.note else "")

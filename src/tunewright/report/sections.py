@@ -1,0 +1,164 @@
+"""The contents of a report: first the answer, then the evidence for it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+
+from tunewright.procedures.findings import Analysed, Analysis, Modelled, RunTable, Screened
+from tunewright.procedures.history import Answer, History
+from tunewright.procedures.results import Compared, Tuned, Verdict
+from tunewright.report import summaries, words
+from tunewright.report.answers import answer, unanswered
+from tunewright.report.document import Chart, Document, Section, Table
+from tunewright.report.plots import effects, runs, searches, surfaces
+from tunewright.report.plots.diagnostics import diagnostics
+from tunewright.runs.command import assignments
+
+TITLES = {"tune": "Tuning", "compare": "Comparison", "screen": "Screening", "model": "Modelling"}
+MOST_PLOTTED = 4  # Responses, and challengers; the others get tables.
+MOST_CAUSES = 8
+OUTDATED = "The target has changed since; this answer is about an earlier version."
+
+Parts = list[Table | Chart | Section]
+
+
+def of_study(title: str, history: History) -> Document:
+    sections = []
+    screened_apart = any(each.verb == "screen" for each in history.answers)
+    for position, each in enumerate(history.answers):
+        text = [" ".join(answer(each.result))] * bool(position) + [OUTDATED] * (not each.current)
+        sections.append(_question(each, text, history))
+        if (
+            isinstance(result := each.result, Modelled)
+            and result.screening
+            and not (screened_apart and result.free_runs)
+        ):
+            sections.append(
+                _screening("Screening for the model", [" ".join(answer(result.screening))], result.screening)
+            )
+    sections += [_failures(history)] if history.failures else []
+    status = history.status
+    held = f"The store holds {words.count(status.runs, 'run')}, which took {words.duration(status.target_seconds)}."
+    sections.append(Section("Store", [held], [summaries.questions(status)] * bool(status.questions)))
+    if not history.answers:
+        return Document(title, unanswered(status), "", sections)
+    verdict = getattr(history.answers[0].result, "verdict", None)
+    return Document(title, answer(history.answers[0].result), verdict.outcome if verdict else "", sections)
+
+
+def of_sheet(title: str, analysed: Analysed) -> Document:
+    parts: Parts = [summaries.configurations({"optimum": analysed.optimum})] if analysed.optimum else []
+    parts += [summaries.desires(analysed.desires, analysed.predicted)] if analysed.desires else []
+    optimum = analysed.optimum and [float(f.code([analysed.optimum[f.name]])[0]) for f in analysed.table.factors]
+    parts += _responses(
+        analysed.analyses, analysed.table, analysed.correlations, optimum or None, surface=bool(optimum)
+    )
+    return Document(title, answer(analysed), "", [Section("Analysis", [], parts, analysed.steps)])
+
+
+def _question(asked: Answer, text: list[str], history: History) -> Section:
+    title, result = TITLES[asked.verb], asked.result
+    match result:
+        case Screened():
+            return _screening(title, text, result)
+        case Modelled():
+            return _modelling(title, text, result)
+        case Compared():
+            verdicts = _verdicts(list(result.verdicts.values()))
+            return Section(title, text, [summaries.configurations(result.configs), *verdicts])
+    assert isinstance(result, Tuned)
+    parts: Parts = [summaries.configurations({"baseline": result.baseline, "tuned": result.best})]
+    parts += _verdicts([result.verdict] if result.verdict else [])
+    if asked.course and asked.course.values:
+        charts = [searches.progress(asked.course), searches.choices(asked.course, history.space)]
+        spent = f"The tuner {result.tuner} made {words.count(result.runs, 'run')}, of which {result.failures:,} failed."
+        parts.append(Section("Search", [" ".join([spent, *result.notes])], charts))
+    return Section(title, text, parts)
+
+
+def _verdicts(every: Sequence[Verdict]) -> Parts:
+    if not (tested := [each for each in every if each.blocks]):
+        return []
+    text = [f"The evidence is {dict(words.evidence(tested[0]))['Evidence']}."]
+    text += dict.fromkeys(line for each in tested for line in words.advice(each))
+    charts = [searches.paired_differences(each) for each in tested[:MOST_PLOTTED] if each.pairs]
+    return [Section("Verdict", [" ".join(text)], [summaries.verdicts(tested), *charts])]
+
+
+def _screening(title: str, text: list[str], screened: Screened) -> Section:
+    assert screened.table
+    parts: Parts = [summaries.screening(screened)]
+    parts += _responses(screened.analyses, screened.table, screened.correlations, None, surface=False)
+    if screened.failures and screened.failures.important:
+        charts = [effects.main_effects(screened.failures, screened.table)]
+        parts.append(
+            Section("Causes of failure", [], [*charts, summaries.effects(screened.failures, screened.table.unit)])
+        )
+    return Section(title, text, parts, screened.steps)
+
+
+def _modelling(title: str, text: list[str], modelled: Modelled) -> Section:
+    configs = {"baseline": modelled.baseline, "tuned": modelled.best}
+    configs |= {"model's optimum": modelled.optimum} if modelled.optimum and modelled.optimum != modelled.best else {}
+    configs |= {f"optimum at {label}": each for label, each in modelled.optimum_by_property.items()}
+    parts: Parts = [summaries.configurations(configs)]
+    parts += [summaries.desires(modelled.desires, modelled.predicted)] if modelled.desires else []
+    parts += _verdicts(list(modelled.verdicts.values()))
+    checks: Parts = [summaries.finalists(modelled)] if modelled.finalists[0].means else []
+    if modelled.table:
+        label = next(iter(modelled.analyses.values())).label
+        checks += [surfaces.validation(modelled.validation, label)] if modelled.validation else []
+        parts += _responses(
+            modelled.analyses,
+            modelled.table,
+            modelled.correlations,
+            modelled.coded_optimum,
+            surface=True,
+            with_effects=False,
+        )
+    return Section(title, text, parts + [Section("Race and validation", [], checks)] * bool(checks), modelled.steps)
+
+
+def _responses(
+    analyses: Mapping[str, Analysis],
+    table: RunTable,
+    correlations: Sequence[tuple[str, str, float]],
+    optimum: Sequence[float] | None,
+    *,
+    surface: bool,
+    with_effects: bool = True,
+) -> Parts:
+    sections: Parts = []
+    for position, analysis in enumerate(analyses.values()):
+        plotted, tested = position < MOST_PLOTTED, any(math.isfinite(each.t) for each in analysis.effects)
+        parts: Parts = list(surfaces.surface_charts(analysis, table, optimum)) if surface and plotted else []
+        if tested and plotted and with_effects:
+            parts += [effects.half_normal(analysis), effects.pareto(analysis), effects.main_effects(analysis, table)]
+            parts += filter(None, [effects.interactions(analysis, table)])
+        parts += [summaries.effects(analysis, table.unit)] if tested and with_effects else []
+        model: Parts = [summaries.orders(analysis)] if analysis.orders else []
+        model += [summaries.anova(analysis), summaries.coefficients(analysis)]
+        model += [summaries.natural(analysis)] if analysis.natural and analysis.surface.terms else []
+        model += [summaries.canonical(analysis)] if analysis.canonical else []
+        looks: Parts = [runs.by_block(analysis, table)] if plotted and "blocks" in analysis.checks else []
+        looks += [runs.by_factor(analysis, table), *diagnostics(analysis, table)] if plotted else []
+        unplotted = [] if plotted and "normality" in analysis.checks else [c.text for c in analysis.checks.values()]
+        parts += [Section("Model", [], model), Section("Checks", [" ".join(unplotted)] * bool(unplotted), looks)]
+        sections.append(Section(f"Response: {table.labels[analysis.response]}", [], parts, folded=position > 0))
+    return sections + (
+        [Section("Responses together", [], [runs.by_response(table, correlations)])] if correlations else []
+    )
+
+
+def _failures(history: History) -> Section:
+    causes = list(history.failures.items())
+    rows = [[status, reason, len(each), len({run.instance for run in each})] for (status, reason), each in causes]
+    parts: Parts = [Table("Failures by cause", ["outcome", "reason", "runs", "instances"], rows[: 5 * MOST_CAUSES])]
+    failed = [run for _, each in causes for run in each]
+    parts += [searches.failures(failed, history.space)] if set(failed[0].config) & set(history.space.names) else []
+    for (status, reason), (first, *_) in causes[:MOST_CAUSES]:
+        text = [f"On {first.instance} with seed {first.seed} and {assignments(first.config)}."]
+        code = [each for each in (first.command, first.output.strip()) if each]
+        parts.append(Section(f"Example of {status}: {reason}", text, code=code, folded=True))
+    return Section("Failures", [], parts)

@@ -1,0 +1,163 @@
+"""Results as tables."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from tunewright.procedures.findings import Analysis, Modelled, Plan, Screened
+from tunewright.procedures.narration import level, listing
+from tunewright.procedures.results import StudyStatus, Verdict
+from tunewright.report.document import Probability, Table
+from tunewright.runs.command import assignments, shown
+from tunewright.space import Config
+from tunewright.stats.desirability import Desire
+from tunewright.stats.experiment import Factor
+
+FINDINGS = {"real": "real", "varies": "undecided", "none": ""}
+
+
+def configurations(configs: Mapping[str, Config]) -> Table:
+    names = dict.fromkeys(name for config in configs.values() for name in config)
+    rows = [[name, *(shown(c[name]) if name in c else "(inactive)" for c in configs.values())] for name in names]
+    return Table("Configurations", ["parameter", *configs], rows)
+
+
+def verdicts(every: Iterable[Verdict]) -> Table:
+    header = ["configuration", "response", "verdict", "mean", "baseline", "difference", "from", "to", "p", "failures"]
+    rows = [
+        [
+            v.name,
+            v.response,
+            v.outcome,
+            v.mean,
+            v.baseline_mean,
+            v.difference,
+            *v.interval,
+            Probability(v.p),
+            v.failures,
+        ]
+        for v in every
+    ]
+    return Table("Verdicts", header, rows, "The difference is new minus old, with its interval.")
+
+
+def planned(plan: Plan) -> Table:
+    rows = [[each.name, *_levels(each), f"{plan.powers[each.name]:.0%}"] for each in plan.factors]
+    return Table("Plan", ["parameter", "low", "high", "power"], rows)
+
+
+def screening(screened: Screened) -> Table:
+    analysis = next(iter(screened.analyses.values()), None)
+    effects = analysis.effects if analysis else []
+    mains = {each.term[0]: each for each in effects if len(each.term) == 1}
+    factors = {each.name: each for each in screened.plan.factors}
+    groups = {"matters": screened.important, "undecided": screened.undecided}
+    rows = []
+    for finding, names in (groups | {"no effect found": screened.unimportant, "not tested": screened.untested}).items():
+        for name in names:
+            through = [
+                each.name for each in effects if each.finding == "real" and name in each.term and len(each.term) > 1
+            ]
+            through += ["failures"] * bool(screened.failures and name in screened.failures.important)
+            main = (mains[name].size, *mains[name].interval) if name in mains else (None,) * 3
+            rows.append([name, *_levels(factors[name]), finding, *main, listing(through, 4) if through else ""])
+    note = f"A main effect is high minus low in {analysis.label}, with its 95% interval." if analysis else ""
+    return Table(
+        "Parameters", ["parameter", "low", "high", "finding", "main effect", "from", "to", "also through"], rows, note
+    )
+
+
+def effects(analysis: Analysis, unit: str) -> Table:
+    listed = [each for each in analysis.effects if each.finding != "none" or len(each.term) == 1]
+    across = unit != "run"
+    rows = [
+        [each.name, each.size, *each.interval, each.t, Probability(each.p)]
+        + [Probability(each.p_across)] * across
+        + [FINDINGS[each.finding]]
+        for each in [*listed, *analysis.between]
+    ]
+    header = ["term", "effect", "from", "to", "t", "adjusted p", *[f"p across {unit}s"] * across, "finding"]
+    note = f"In {analysis.label}: high minus low; for a square, ends less middle; for a longer choice, its range."
+    note += f" {len(analysis.effects) - len(listed)} other terms showed nothing." * (
+        len(analysis.effects) > len(listed)
+    )
+    return Table("Effects", header, rows, note)
+
+
+def anova(analysis: Analysis) -> Table:
+    rows = [[name, each.ss, each.df, each.ms, each.f, Probability(each.p)] for name, each in analysis.anova.items()]
+    note = "Sums of squares are partial. The terms were chosen on these runs, so these p-values flatter them."
+    return Table("Analysis of variance", ["source", "sum of squares", "df", "mean square", "F", "p"], rows, note)
+
+
+def coefficients(analysis: Analysis) -> Table:
+    rows = [[name, each.estimate, each.se, *each.interval, each.vif] for name, each in analysis.coefficients.items()]
+    note = f"Of {analysis.label}, with each factor running from -1 to +1."
+    return Table("Coded coefficients", ["term", "estimate", "standard error", "from", "to", "VIF"], rows, note)
+
+
+def natural(analysis: Analysis) -> Table:
+    note = "The same equation in the factors' own units. Export it for all digits, which its terms need."
+    return Table("Natural coefficients", ["term", "estimate"], list(analysis.natural.items()), note)
+
+
+def orders(analysis: Analysis) -> Table:
+    rows = [
+        [
+            each.name,
+            Probability(each.added.p),
+            Probability(each.lack_of_fit.misfit.p if each.lack_of_fit else math.nan),
+            each.lack_of_fit and 100 * each.lack_of_fit.share,
+            each.explained.adjusted,
+            each.explained.predicted,
+        ]
+        for each in analysis.orders
+    ]
+    header = ["model", "p of added terms", "p of lack of fit", "% missed", "adjusted R²", "predicted R²"]
+    return Table("Choice of model", header, rows, "R² leaves out what the blocks explain.")
+
+
+def canonical(analysis: Analysis) -> Table:
+    shape = analysis.canonical
+    assert shape
+    rows = [[name, shape.coded[name], shape.natural[name]] for name in shape.coded]
+    note = f"Level at this {shape.kind}, with eigenvalues {listing(f'{v:.3g}' for v in shape.eigenvalues)}."
+    return Table("Canonical analysis", ["factor", "coded", "natural"], rows, note)
+
+
+def finalists(modelled: Modelled) -> Table:
+    responses = list(modelled.finalists[0].means)
+    differ = [n for n in modelled.best if len({repr(each.config.get(n)) for each in modelled.finalists}) > 1]
+    rows = [
+        [
+            each.name,
+            *each.means.values(),
+            each.failures,
+            assignments({n: each.config[n] for n in differ if n in each.config}),
+        ]
+        for each in modelled.finalists
+    ]
+    labels = modelled.table.labels if modelled.table else {}
+    header = ["finalist", *(f"mean {labels.get(name, name)}" for name in responses), "failures", "setting"]
+    return Table("Last race", header, rows, "On fresh runs on the training instances. The winner comes first.")
+
+
+def desires(wanted: Mapping[str, Desire], predicted: Mapping[str, float]) -> Table:
+    rows = [[name, each.worst, each.best, each.other_worst, predicted.get(name)] for name, each in wanted.items()]
+    header = ["response", "worth 0 at", "worth 1 at", "worth 0 again at", "predicted at the optimum"]
+    return Table("Desirability", header, rows, "The optimum has the highest geometric mean of these worths.")
+
+
+def questions(status: StudyStatus) -> Table:
+    rows = [
+        [each.id, each.verb, each.tuner, each.state, each.runs, "present" if each.current else "earlier"]
+        for each in status.questions
+    ]
+    return Table("Questions", ["number", "verb", "tuner", "state", "runs", "version of the target"], rows)
+
+
+def _levels(factor: Factor) -> Sequence[str]:
+    if factor.ordered or len(factor.values) == 2:
+        return level(factor, -1), level(factor, 1)
+    return f"{len(factor.values)} values", ""
