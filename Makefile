@@ -9,7 +9,7 @@ demo: .venv/.core
 	$(BIN)/tunewright demo --folder build/demo
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadgroup
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

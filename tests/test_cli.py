@@ -95,7 +95,7 @@ def test_exported_text_is_safe_in_a_spreadsheet_and_numbers_stay_numbers(project
     assert {row["instance"] for row in rows} == {"'=1+1", '\'@é, "x"'}
     assert (rows[0]["parameter.seed"], rows[0]["cost"], len(rows)) == ("'-a", "-0.9", 20)
     assert {run["instance"] for run in project.json("export")} == {"=1+1", '@é, "x"'}
-    assert "the study's own file" in project.run("export", "-o", project.store, code=2).stderr
+    assert "being read" in project.run("export", "-o", project.store, code=2).stderr
 
 
 def test_progress_names_a_run_that_takes_far_longer_than_the_rest(project):
@@ -148,7 +148,7 @@ def test_every_module_imports_without_what_windows_lacks():
 
 
 def test_every_public_name_exists():
-    assert all(getattr(tw, name).__name__ == name for name in tw.__all__)
+    assert all(getattr(tw, name).__name__.rpartition(".")[2] == name for name in tw.__all__)
 
 
 @pytest.mark.skipif(not shutil.which("minisat") and not os.environ.get("CI"), reason="minisat is not installed")
@@ -164,3 +164,27 @@ def test_minisat_is_tuned_to_fewer_conflicts_on_unseen_formulas(project):
         True,
     )
     assert len({run["worker"] for run in project.json("export")}) == 2
+
+
+def test_screen_and_model_from_the_command_line(project):
+    sizes = "instance;size\n" + "".join(f"{number};{100 + number % 2 * 50}\n" for number in range(12))
+    project.create(train=f"{list(range(12))}\nproperties = {{ size = 'sizes.csv' }}").write("sizes.csv", sizes)
+    assert "No run was made" in project.run("screen", "--dry-run").stdout
+    assert not project.calls()
+    screened = project.json("screen", "--budget", 45, "--levels", "x=0:0.8", "--workers", 2, "--no-report")
+    assert (screened["important"], screened["runs"], screened["table"]["properties"]) == (["x"], 45, ["size"])
+    modelled = project.run("model", "--budget", 60, "--confirm", 20, "--workers", 2)
+    assert "Verdict: BETTER" in modelled.stdout
+    assert project.json("export", "best")["x"] == pytest.approx(0.3, abs=0.05)
+    assert [(each["verb"], each["runs"]) for each in project.json("status")["questions"]] == [
+        ("screen", 45),
+        ("model", 60),
+    ]
+
+
+def test_the_demo_screens_and_models_ant_colony_system_and_names_its_report(tmp_path):
+    command = [sys.executable, "-m", "tunewright", "demo", "--cities", "30", "50", "--stagnation", "3", "--json"]
+    result = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
+    assert result["screen"]["important"][0] == "beta"
+    assert result["model"]["verdict"]["unseen"]
+    assert "Half-normal plot" in (tmp_path / result["report"]).read_text(encoding="utf-8")

@@ -194,3 +194,15 @@ def test_it_resumes_to_the_same_answer_and_is_the_studys_best(tmp_path):
 def test_bad_options_are_refused(options, cause):
     with pytest.raises(tw.InputError, match=cause):
         study_of(bowl, cube(2)).model(**options)
+
+
+def test_a_second_look_finds_a_factor_that_a_wild_region_hid():
+    def target(config, instance, seed):
+        """Far from the best x0, the noise drowns x1."""
+        return noisy(lambda c: 60 * c["x0"] + c["x1"], 0.1 + 40 * max(config["x0"], 0))(config, instance, seed)
+
+    study = tw.Study(target, cube(4), range(20))
+    once, twice = (study.model(second_look=again, transform="none") for again in (False, True))
+    assert "x1" not in once.screening.important
+    assert (once.optimum["x1"], twice.optimum["x1"], twice.second_screening.important) == (0, -1, ["x1"])
+    assert study.model(900, transform="none").runs == 900

@@ -213,7 +213,13 @@ def test_any_budget_is_spent_in_full(space, budget):
 
 @pytest.mark.parametrize("budget", [16, 24, 40])
 def test_a_small_budget_still_finds_large_effects(budget):
-    assert sorted(screen(lambda c: 5 * c["x3"] - 4 * c["x7"], cube(12), budget=budget).important) == ["x3", "x7"]
+    def important(seed):
+        study = tw.Study(noisy(lambda c: 5 * c["x3"] - 4 * c["x7"]), cube(12), range(20), seed=seed)
+        return set(study.screen(budget=budget).important)
+
+    found = list(map(important, range(30)))
+    assert sum(each >= {"x3", "x7"} for each in found) >= 28
+    assert sum(bool(each - {"x3", "x7"}) for each in found) <= 4
 
 
 @pytest.mark.parametrize("instances", [1, 3, 12])

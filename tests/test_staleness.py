@@ -230,7 +230,7 @@ def test_an_object_that_gains_its_first_attribute_while_running_is_the_same_targ
             self.calls += 1
             return bowl(*run)
 
-    study = tw.Study(Counting(), LINE)
+    study = tw.Study(Counting(), LINE, [0])
     for _ in range(2):
         study.tune(10, tuner="random", confirm=0)
     assert study.status().runs == 10

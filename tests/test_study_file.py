@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 import tunewright as tw
 from tunewright.formats.configurations import parse_assignments
 from tunewright.formats.instance_lists import list_instances
-from tunewright.formats.references import read_references
-from tunewright.report.words import assignments
+from tunewright.formats.instance_tables import read_values
+from tunewright.runs.command import assignments
 
 PARAMETERS = """
 forbid = ["decay > 0.9 and ccmin == 0"]
@@ -98,6 +98,10 @@ def test_instances_by_folder_pattern_or_list(project, entry):
     assert found == ["set [1]/a b.cnf", "set [1]/c.cnf"]
 
 
+def read_references(entry, instances, folder):
+    return read_values(entry, "reference", instances, folder, words=False)
+
+
 def test_a_function_gets_paths_that_work_from_anywhere_and_references_find_them(project):
     project.write("reader.py", "def solve(config, instance, seed): return float(open(instance).read())")
     project.write("train/a.tsp", "110")
@@ -130,13 +134,13 @@ def test_a_reference_table_as_people_save_it(project, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("name,best\na,1", "needs a header"),
+        ("name,best\na,1", "no column 'instance'"),
         ("instance,reference\nb,1", "no value for the instance a"),
         ("instance,reference\na,1\na,2", "line 3: a is listed twice"),
-        ('instance,reference\na,"1,234"', "line 2: '1,234' is ambiguous"),
-        ("instance;reference\na;1.234", "'1.234' is ambiguous"),
+        ('instance,reference\na,"1,234"', "line 2: reference is '1,234', which is ambiguous"),
+        ("instance;reference\na;1.234", "'1.234', which is ambiguous"),
         ("instance,reference\na,1,5", "more cells than the header"),
-        ("instance,reference\na,n/a", "not a plain number"),
+        ("instance,reference\na,12 km", "not a plain number"),
     ],
 )
 def test_an_unclear_reference_table_is_refused(project, text, cause):

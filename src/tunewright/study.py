@@ -226,8 +226,8 @@ class Study:
         transform
             "auto" follows Box-Cox. Else "none", "log", "sqrt", "inverse", "inverse sqrt" or "square".
         """
+        from tunewright.procedures.options import ScreenOptions
         from tunewright.procedures.screen import screen
-        from tunewright.procedures.screening_plan import ScreenOptions
 
         options = ScreenOptions(
             budget=budget,
@@ -256,6 +256,7 @@ class Study:
         desire: Mapping[str, Sequence[float] | None] | Sequence[str] | None = None,
         replicates: int | None = None,
         moves: int = 3,
+        second_look: bool = True,
         order: Literal["auto", "linear", "interaction", "quadratic"] = "auto",
         transform: str = "auto",
         confirm: int | None = None,
@@ -277,6 +278,8 @@ class Study:
             The blocks of each composite design.
         moves
             How often the region may move or shrink.
+        second_look
+            Screen the other parameters again near the optimum, if the first screening may have missed some.
         order
             The model to fit in full, in place of a quadratic without its needless terms.
         effect, power, transform
@@ -284,8 +287,9 @@ class Study:
         confirm, margin
             As in `tune`.
         """
-        from tunewright.procedures.model import ModelOptions, model
+        from tunewright.procedures.model import model
         from tunewright.procedures.optimum import read_wishes
+        from tunewright.procedures.options import ModelOptions
 
         options = ModelOptions(
             budget=budget,
@@ -296,6 +300,7 @@ class Study:
             desire=read_wishes(desire),
             replicates=replicates,
             moves=moves,
+            second_look=second_look,
             order=order,
             transform=transform,
         )

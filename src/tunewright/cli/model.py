@@ -1,4 +1,6 @@
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from tunewright.cli.shared import (
     Desire,
@@ -28,6 +30,7 @@ def model(
     desire: Desire = None,
     replicates: int | None = None,
     moves: int = 3,
+    second_look: Annotated[bool, Parameter(negative="--no-second-look")] = True,
     order: Literal["auto", "linear", "interaction", "quadratic"] = "auto",
     transform: str = "auto",
     confirm: int | None = None,
@@ -58,6 +61,8 @@ def model(
         The blocks of each composite design.
     moves
         How often the region may move or shrink.
+    second_look
+        Screen the other parameters again near the optimum, if the first screening may have missed some.
     order
         The model to fit in full, in place of a quadratic without its needless terms.
     transform
@@ -78,6 +83,7 @@ def model(
             desire=parse_desires(desire or []),
             replicates=replicates,
             moves=moves,
+            second_look=second_look,
             order=order,
             transform=transform,
             confirm=confirm,

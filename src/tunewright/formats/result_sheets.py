@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -43,7 +44,9 @@ def read_results(sheet: Sheet, roles: Roles) -> tuple[RunTable, Step]:
     blocks = [name for name in blocks if roles.blocks or same_name(name) not in taken]
     taken |= {*map(same_name, blocks), *BOOKKEEPING}
     free = [name for name in sheet.names if same_name(name) not in taken]
-    names = list(roles.factors) or _factor_columns(sheet, free if roles.responses else free[:-1])
+    names = list(roles.factors) or _factor_columns(sheet, free)
+    if not roles.responses and not roles.factors and names == free:
+        names.pop()  # In a small design, the response too may have few values.
     responses = list(roles.responses) or [name for name in free if name not in names and sheet.is_numeric(name)]
     if not names or not responses or len(names) > MOST_FACTORS:
         lacking = "response has any number" if names else "column looks like a factor"
@@ -54,7 +57,8 @@ def read_results(sheet: Sheet, roles: Roles) -> tuple[RunTable, Step]:
         if same_name(name) not in map(same_name, responses):
             raise InputError(f"{name!r} is to be maximised, but is not a response; {suggest(name, responses)}")
 
-    order = _run_order(sheet)
+    known = _run_order(sheet)
+    order = known or list(range(len(sheet.rows)))
     factors, columns = zip(*(_coded(sheet, name, roles.factors.get(name)) for name in names), strict=True)
     x = np.column_stack(columns)[order]
     labels = [[_filled(sheet, name)[row] for row in order] for name in blocks] or [[""] * len(order)]
@@ -79,6 +83,7 @@ def read_results(sheet: Sheet, roles: Roles) -> tuple[RunTable, Step]:
         goals={name: "max" if same_name(name) in map(same_name, roles.maximise) else "min" for name in responses},
         failed=np.isnan(values[responses[0]]).tolist(),
         load=None,
+        order_is_known=bool(known),
     )
     return table, _account(sheet, table, blocks)
 
@@ -107,11 +112,11 @@ def _factor_columns(sheet: Sheet, names: Sequence[str]) -> list[str]:
     return few
 
 
-def _run_order(sheet: Sheet) -> list[int]:
+def _run_order(sheet: Sheet) -> list[int] | None:
     name = next((each for each in ORDER_COLUMNS if sheet.find(each) and sheet.is_numeric(each)), None)
     numbers = sheet.numbers(name) if name else []
     rows = list(range(len(sheet.rows)))
-    return sorted(rows, key=lambda row: numbers[row] or 0) if len(set(numbers)) == len(rows) else rows
+    return sorted(rows, key=lambda row: numbers[row] or 0) if len(set(numbers)) == len(rows) else None
 
 
 def _filled(sheet: Sheet, name: str) -> list[str]:
@@ -135,6 +140,10 @@ def _coded(sheet: Sheet, name: str, declared: Factor | None) -> tuple[Factor, Fl
                 set(texts), key=lambda text: ([*LOW_TO_HIGH, same_name(text)].index(same_name(text)), same_name(text))
             )
         )
+        counts = Counter(texts)
+        if (rarest := min(counts, key=counts.__getitem__)) and 1 == counts[rarest] < max(counts.values()) / 3:
+            line, others = sheet.rows[texts.index(rarest)][0], [each for each in values if each != rarest]
+            raise InputError(f"line {line}: only this run has {name} = {rarest!r}; {suggest(rarest, others)}")
         if len(values) < 2:
             raise InputError(f"{name} is the same in every run, so it is not a factor")
         return (factor := Factor(name, values=values, ordered=False)), factor.code(texts)

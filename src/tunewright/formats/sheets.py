@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections import Counter
@@ -27,11 +28,12 @@ MISSING = {"", "-", "\u2013", "?", "na", "n/a", "nan", "null", "<na>", "#n/a", "
 SUMMARIES = {"total", "totals", "sum", "mean", "average", "grand total"}
 NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
 GROUP_GAP = re.compile(r"(?<=\d)[ '\u2019\u00a0\u202f](?=\d{3}(?!\d))")
+FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}  # Digits and signs of East Asian keyboards.
 ESCAPED_FORMULA = re.compile(r"^'(?= *[-=+@])")
 
 
 def same_name(text: object) -> str:
-    return " ".join(str(text).replace("_", " ").split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(text)).replace("_", " ").split()).casefold()
 
 
 class Sheet:
@@ -140,7 +142,7 @@ def _header(rows: list[Row], columns: Sequence[str]) -> int | None:
 
 def _splittings(text: str) -> Iterator[tuple[str, list[Row]]]:
     for separator in (each for each in SEPARATORS if each in text):
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
             rows = [(reader.line_num, [_clean(cell) for cell in row]) for row in reader]
         except csv.Error as error:
@@ -184,7 +186,7 @@ def _text(cell: Cell) -> str:
 
 
 def _plain(text: str) -> str:
-    return GROUP_GAP.sub("", text).replace("\u2212", "-").replace("\u2013", "-")
+    return GROUP_GAP.sub("", text.translate(FULL_WIDTH)).replace("\u2212", "-").replace("\u2013", "-")
 
 
 def _is_number(cell: Cell) -> bool:

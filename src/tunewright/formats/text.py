@@ -1,5 +1,6 @@
 """Reading a small text file."""
 
+import io
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +24,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"it is larger than the limit of {LARGEST_FILE // 1_000_000} MB")
     if (text := from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf).best()) is None:
         raise InputError("it is not text; save it as UTF-8")
-    return str(text)
+    return io.StringIO(str(text), newline=None).read()
 
 
 @contextmanager

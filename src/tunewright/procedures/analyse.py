@@ -68,10 +68,11 @@ def _optimum(table: RunTable, analyses: dict[str, Analysis], aim: Aim) -> tuple[
 
 
 def _fold_advice(table: RunTable, analysis: Analysis) -> Iterator[Step]:
-    tangled = [e.term for e in analysis.effects if e.finding == "real" and e.aliases and kind_of(e.term) != "square"]
+    chains = [(each.term, *each.aliases) for each in analysis.effects if each.finding == "real" and each.aliases]
+    tangled = [term for chain in chains for term in chain if len(term) <= 2 and kind_of(term) != "square"]
     x = table.experiment().x
     if tangled and len(corners := x[np.all(np.abs(x) == 1, axis=1)]):
         design = Design.of(corners, [factor.name for factor in table.factors])
-        if folded := design.best_fold(term_name(term) for term in tangled if len(term) <= 2):
-            text = f"To separate them, repeat the runs with the levels of {narration.listing(folded, 40)} swapped."
+        if folded := design.best_fold(map(term_name, tangled)):
+            text = f"The best single fold repeats the runs with the levels of {narration.listing(folded, 40)} swapped."
             yield Step("Foldover", text, "design --fold")

@@ -17,7 +17,7 @@ from tunewright.stats.adequacy import Order, curvature, lack_of_fit, model_order
 from tunewright.stats.experiment import Experiment, Floats, Term, group_means, with_hierarchy
 from tunewright.stats.influence import diagnostics
 from tunewright.stats.linear import Fit, estimable
-from tunewright.stats.selection import Effect, Selection, kind_of, select
+from tunewright.stats.selection import AMPLE_DF, Effect, Selection, kind_of, select
 from tunewright.stats.surface import Surface
 from tunewright.stats.transforms import BoxCox, Transform, box_cox
 from tunewright.stats.units import across_units
@@ -42,7 +42,8 @@ class Analyst:
         selection = self._select(experiment, y)
         if unequal := _spreads(experiment, y) is not None:  # Else the largest instance would hide every effect.
             selection = self._select(experiment, _equalised(experiment, y))
-        working = estimable(experiment, [*dict.fromkeys(selection.fit.terms + experiment.main_effects())], spare=2)
+        terms = [*dict.fromkeys(selection.fit.terms + experiment.main_effects())]
+        working = estimable(experiment, terms, spare=min(selection.fit.residual.df, AMPLE_DF))
         transform, profile = self._choose_transform(response, Fit(experiment, y, working))
         z = _equalised(experiment, transform(y))
         if unequal or transform != Transform():
@@ -176,7 +177,8 @@ class Analyst:
             curvature=curvature(fit),
             canonical=surface.without(table.properties).canonical(),
             box_cox=profile,
-            checks=diagnose(fit, runs, rows.astype(float), load) | {"lack of fit": describes(lack)},
+            checks=diagnose(fit, runs, rows.astype(float) if table.order_is_known else None, load)
+            | {"lack of fit": describes(lack)},
             residuals=Residuals(
                 rows=rows.tolist(),
                 observed=fit.y.tolist(),

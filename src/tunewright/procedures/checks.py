@@ -18,12 +18,12 @@ ALARM = 0.01  # There are many checks, so each is stricter than the usual 5%.
 # With many runs, any departure is significant. These are the sizes below which it changes no conclusion.
 LEAST_CORRELATION = 0.15
 LEAST_NORMALITY = 0.98
-MOST_MISFIT = 0.1
+MOST_MISFIT = 0.15
 LEAST_RESIDUALS = 5
 MOST_FOR_SHAPIRO = 5_000
 
 
-def diagnose(fit: Fit, runs: Diagnostics, order: Floats, load: Floats | None) -> dict[str, Check]:
+def diagnose(fit: Fit, runs: Diagnostics, order: Floats | None, load: Floats | None) -> dict[str, Check]:
     checks = {"blocks": _blocks(fit)} if fit.blocks.df else {}
     usable = np.isfinite(runs.studentised)
     if fit.residual.ss <= fit.floor:
@@ -34,12 +34,13 @@ def diagnose(fit: Fit, runs: Diagnostics, order: Floats, load: Floats | None) ->
     checks |= {
         "normality": _normality(residuals),
         "variance": _trend(np.abs(residuals), fit.fitted[usable], "The spread of the residuals", "the prediction"),
-        "order": _trend(residuals, order[usable], "The residual", "the order of running"),
         "fit": _fit(fit),
         "outliers": _outliers(residuals, fit.residual.df),
         "leverage": _leverage(runs.leverage[usable]),
         "influence": _influence(runs.cooks_distance[usable]),
     }
+    if order is not None:
+        checks["order"] = _trend(residuals, order[usable], "The residual", "the order of running")
     if load is not None and np.isfinite(load).all():
         checks["load"] = _trend(residuals, load[usable], "The residual", "the machine's load")
     return checks

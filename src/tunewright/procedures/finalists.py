@@ -64,7 +64,9 @@ def race(
     if favour_first and 0 in able and order[0]:
         scores = aim.score({name: each[shared] for name, each in values.items()})
         exact = setup.exact and len(rounds) == len(train)
-        if not exact and not paired.across_seeds([scores[:, order[0]] - scores[:, 0]]).p < OVERRULE_P:
+        if not exact and not paired.across_seeds([scores[:, order[0]] - scores[:, 0]]).p < OVERRULE_P / (
+            len(order) - 1
+        ):
             order.sort(key=bool)
     finalists = [
         Finalist(

@@ -55,6 +55,7 @@ class RunTable:
     goals: dict[str, str]
     failed: list[bool]
     load: list[float] | None
+    order_is_known: bool = True
 
     def experiment(self) -> Experiment:
         x = np.array(self.x, dtype=float).reshape(len(self.blocks), len(self.factors))
@@ -227,6 +228,8 @@ class Modelled:
         The last region: what was modelled and between which levels, and what the rest were held at.
     optimum_by_property
         The model's optimum at each end of a property of the instances. These were not run.
+    screening, second_screening
+        Of the whole space; and, if that was noisy, of the parameters outside the model, near its optimum.
     runs, free_runs, confirmation_runs
         This question's runs; those of an earlier screening that it built on; and those behind the verdict.
     """
@@ -254,6 +257,7 @@ class Modelled:
     correlations: list[tuple[str, str, float]]
     table: RunTable | None = field(repr=False)
     screening: Screened | None = field(repr=False)
+    second_screening: Screened | None = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)

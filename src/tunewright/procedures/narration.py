@@ -81,6 +81,9 @@ def scale(analysis: Analysis) -> Step:
     text = f"{analysis.label} is analysed as it stands" if transform.power == 1 else f"{analysis.label} is analysed"
     if profile:
         text += f"; Box-Cox puts the best power between {profile.interval[0]:.2f} and {profile.interval[1]:.2f}"
+        text += ", and only simple powers are used" * (
+            not profile.interval[0] <= transform.power <= profile.interval[1]
+        )
     text += ". The instances differ widely in spread, so each is scaled to the typical one." if analysis.scaled else "."
     return Step("Transformation", text, "transform")
 
@@ -97,6 +100,8 @@ def effects(analysis: Analysis, unit: str, alpha: float) -> Iterator[Step]:
     yield scale(analysis)
     text = f"{METHODS[analysis.method]}, with Holm's correction at {alpha:.0%} over all of them"
     yield Step("Tests", text + ("." if unit == "run" else f". Each also had to hold across the {unit}s."), "alpha")
+    if analysis.method == "Lenth" and all(len(each.term) == 1 and not each.aliases for each in analysis.effects):
+        yield Step("Interactions", "This design mixes them in part with the main effects, so none was tested.", "terms")
     real = [each for each in analysis.effects if each.finding == "real"]
     if chains := [each.name for each in real if each.aliases and kind_of(each.term) != "square"]:
         yield Step("Aliases", f"Each of these is one effect, which the runs cannot share out: {listing(chains, 6)}.")
@@ -126,9 +131,7 @@ def model(analysis: Analysis) -> Step:
     order = "a quadratic" if "square" in kinds else "an interaction" if "interaction" in kinds else "a linear"
     text = f"No term clearly changes {analysis.label} in this region. "
     if terms:
-        text = (
-            f"For {analysis.label}, {order} model with {len(terms)} terms remains once the needless ones are dropped. "
-        )
+        text = f"For {analysis.label}, {order} model with {len(terms)} term{'s' * (len(terms) > 1)} is left. "
     text += analysis.checks["lack of fit"].text
     if shape := analysis.canonical:
         inside = "inside" if max(map(abs, shape.coded.values())) <= 1 else "outside"

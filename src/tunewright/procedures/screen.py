@@ -12,9 +12,10 @@ from tunewright.errors import InputError
 from tunewright.procedures import narration
 from tunewright.procedures.analysis import Analyst
 from tunewright.procedures.findings import Analysis, Plan, Screened, Step
+from tunewright.procedures.options import ScreenOptions
 from tunewright.procedures.plain import plain
 from tunewright.procedures.region import Region
-from tunewright.procedures.screening_plan import ScreenOptions, Sizing, choose_layout
+from tunewright.procedures.screening_plan import Sizing, choose_layout
 from tunewright.procedures.setup import Bench, Setup
 from tunewright.procedures.status import status
 from tunewright.procedures.trials import Observation, Trials
@@ -28,7 +29,9 @@ NOTABLE_VARIATION = 2.5
 
 def screen(setup: Setup, options: ScreenOptions, *, dry_run: bool, hold_out: bool) -> Screened:
     split = setup.split(hold_out=hold_out)
-    sizing = size_up(setup, options, len(split.train))
+    sizing = choose_layout(
+        Region.of(setup.space, options.factors, options.levels), options, setup.seed, len(split.train)
+    )
     if not options.size.is_percentage:  # An impossible plan is refused before the pilot is spent.
         plan = _plan(sizing, options, options.size.amount, _pilot_size(setup, options), None)
     if dry_run and not options.size.is_percentage:
@@ -41,10 +44,6 @@ def screen(setup: Setup, options: ScreenOptions, *, dry_run: bool, hold_out: boo
         if not dry_run:
             bench.questions.answer(trials.question.id, plain(screened))
         return screened
-
-
-def size_up(setup: Setup, options: ScreenOptions, instances: int) -> Sizing:
-    return choose_layout(Region.of(setup.space, options.factors, options.levels), options, setup.seed, instances)
 
 
 def terms_of(bench: Bench) -> dict[str, Any]:
@@ -60,33 +59,37 @@ def terms_of(bench: Bench) -> dict[str, Any]:
 
 
 class Screening:
-    def __init__(self, trials: Trials, sizing: Sizing, options: ScreenOptions) -> None:
+    def __init__(self, trials: Trials, sizing: Sizing, options: ScreenOptions, *, pilot: bool = True) -> None:
         self._trials, self._sizing, self._options = trials, sizing, options
         self._layout, self._region, self._setup = sizing.layout, sizing.layout.region, trials.bench.setup
         self._observations: dict[object, Observation] = {}
-        self._blocks = 0
+        self._blocks, self._pilot_blocks = 0, _pilot_size(self._setup, options) * pilot
+        self._runs_before, self._steps_before = len(trials.seen), len(trials.steps)
+
+    @property
+    def _spent(self) -> int:
+        return len(self._trials.seen) - self._runs_before
 
     def run(self, *, dry_run: bool = False) -> Screened:
         trials, options = self._trials, self._options
-        pilot = _pilot_size(self._setup, options)
-        effect, pace = self._pilot(pilot)
-        plan = _plan(self._sizing, options, effect, pilot, pace)
+        effect, pace = self._pilot(self._pilot_blocks)
+        plan = _plan(self._sizing, options, effect, self._pilot_blocks, pace)
         trials.explain(narration.design(plan, options.power))
-        if plan.seconds and plan.seconds > 10:
-            self._setup.display.announce(f"At the pilot's pace, that takes about {plan.seconds / 60:.2g} minutes.")
+        if plan.seconds and plan.seconds > 60:
+            self._setup.display.announce(f"At the pilot's pace, that takes about {plan.seconds / 60:,.0f} min.")
         if dry_run:
-            return _only(plan, trials.steps, self._sizing, len(trials.seen))
+            return _only(plan, trials.steps, self._sizing, self._spent)
         in_two = options.budget is not None and options.fold == "after"
         self._run_blocks("Screening", max(plan.blocks // 2, 1) if in_two else plan.blocks)
         trials.check_any_worked()
         screened = self._analyse(plan)
         if in_two or plan.most_runs > plan.runs:
-            before = len(trials.seen)
+            before = self._spent
             self._follow_up(screened, plan.blocks - self._blocks if in_two else 0)
-            screened = self._analyse(plan) if len(trials.seen) > before else screened
+            screened = self._analyse(plan) if self._spent > before else screened
         self._explain(screened)
         # The time is an estimate for now. Without it, the same seed gives the same result.
-        return replace(screened, steps=list(trials.steps), plan=replace(plan, seconds=None))
+        return replace(screened, steps=trials.steps[self._steps_before :], plan=replace(plan, seconds=None))
 
     def _pilot(self, blocks: int) -> tuple[float, float | None]:
         """Run the centre twice on a few instances. Returns the effect in standard deviations, and the time a run."""
@@ -107,14 +110,13 @@ class Screening:
             effect = max(size.in_units(mean) / noise, 0.01)
         if runs:
             trials.explain(narration.pilot(trials.bench.objective.label, len(runs), mean, noise, effect))
-        return effect, float(
-            np.median([each.run.outcome.wall for each in runs])
-        ) / self._setup.workers if runs else None
+        walls = [each.run.outcome.wall for each in runs]
+        return effect, float(np.median(walls)) / self._setup.workers if walls else None
 
     def _run_blocks(self, stage: str, count: int) -> None:
         numbers, self._blocks = range(self._blocks, self._blocks + count), self._blocks + count
         wanted = [(config, number) for number in numbers for config in self._layout[number]]
-        most = (self._options.budget or math.inf) - len(self._trials.seen)
+        most = (self._options.budget or math.inf) - self._spent
         runs = self._trials.run(stage, wanted, int(min(most, len(wanted))))
         self._observations |= {each.run.key: each for each in runs}
         if self._options.budget and not self._options.replicates and stage == "Screening" and most > len(runs):
@@ -122,10 +124,10 @@ class Screening:
 
     def _use_up(self, budget: int) -> None:
         """Runs that the pilot shared, or that a deterministic target need not repeat, leave some of the budget."""
-        while self._options.fold != "after" and len(self._trials.seen) < budget:
-            before = len(self._trials.seen)
+        while self._options.fold != "after" and self._spent < budget:
+            before = self._spent
             self._run_blocks("Screening further", len(self._trials.bench.split.train) if self._setup.exact else 1)
-            if len(self._trials.seen) == before:
+            if self._spent == before:
                 return
 
     def _follow_up(self, screened: Screened, blocks: int) -> None:
@@ -185,8 +187,8 @@ class Screening:
             undecided=undecided,
             unimportant=[name for name in rest if name in tested],
             untested=[name for name in rest if name not in tested],
-            runs=len(trials.seen),
-            failed=sum(not each.run.outcome.ok for each in trials.seen.values()),
+            runs=self._spent,
+            failed=sum(not each.run.outcome.ok for each in list(trials.seen.values())[self._runs_before :]),
             plan=plan,
             steps=[],
             analyses=analyses,

@@ -1,174 +1,128 @@
-"""Fitting quadratics in a region that narrows, moves and shrinks until it holds the optimum."""
+"""Fitting quadratics in a region that moves and shrinks until it holds the optimum."""
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
 
-import numpy as np
-
-from tunewright import designs
-from tunewright.errors import InputError
+from tunewright.procedures import narration
 from tunewright.procedures.analysis import Analyst
-from tunewright.procedures.narration import level, listing
+from tunewright.procedures.boxes import around, half_widths, open_edges, ranges
+from tunewright.procedures.checks import ALARM
+from tunewright.procedures.composite import Composite, reusable
+from tunewright.procedures.finalists import best_measured
+from tunewright.procedures.findings import Step
+from tunewright.procedures.narration import listing
 from tunewright.procedures.optimum import Aim, Forecast
-from tunewright.procedures.region import Placed, Region
-from tunewright.procedures.trials import Observation, Trials, usual_unit
-from tunewright.runs.command import as_text
+from tunewright.procedures.options import ModelOptions
+from tunewright.procedures.region import Region
+from tunewright.procedures.trials import Observation, Trials
 from tunewright.space import Config
-from tunewright.space.coding import Points
-from tunewright.stats.experiment import Experiment, Factor, Floats
-from tunewright.stats.power import power_of
 
-MOST_SETTINGS = 2_000
-LEAST_BLOCKS = 5
-HALF_WIDTHS = (0.5, 0.75)
-VISIBLE_T = 5.0  # What must be left of a factor's t when its range is narrowed.
-EDGE = 0.98
+FIRST_LAP = 10**5  # Of the instances: beyond the seeds of any screening.
+WORTH_SHRINKING = 0.05
+MOST_SHRINKS = 2
+FOR_ONE_COMPOSITE = 0.5  # Of what is left of a budget.
 
 
-class Composite:
-    """One face-centred composite in a region, and what its runs say."""
+class SurfaceSearch:
+    """`forecast` is the last model. Earlier runs serve it if they agree on the parameters that `matter`."""
 
-    def __init__(self, region: Region, seed: int) -> None:
-        self.region, rng = region, np.random.default_rng([seed, 9])
-        numeric = [each.name for each in region.factors if each.ordered and region.count(each) > 2]
-        listed = {each.name: int(region.count(each)) for each in region.factors if each.name not in numeric}
-        parts = [designs.composite(numeric, centre=1)] if numeric else []
-        parts += [designs.factorial(list(listed), list(listed.values()))] if listed else []
-        if math.prod(map(len, parts)) > MOST_SETTINGS:
-            raise InputError(f"a composite of these factors has over {MOST_SETTINGS:,} settings; name fewer")
-        design = reduce(designs.Design.crossed, parts)
-        x = design.matrix[:, [design.names.index(name) for name in region.names]]
-        self.information = float(np.sum(x**2, axis=0).min())
-        # A quadratic passes through any three levels, so only points between them can show that it is wrong.
-        strata = rng.permuted(np.tile(np.arange(count := len(numeric) + 3), (x.shape[1], 1)), axis=1).T
-        placed = region.place(np.vstack([x, 1.8 * (strata + 0.5) / count - 0.87]))
-        self.settings = (placed.points[placed.allowed] + _replacements(region, placed, rng)).distinct().configs()
-        self.observations: list[Observation] = []
+    def __init__(self, trials: Trials, options: ModelOptions, whole: Region) -> None:
+        self._trials, self._options, self._whole = trials, options, whole
+        self._bench, self._setup = trials.bench, trials.bench.setup
+        self.aim = Aim(self._bench.objective.name, self._bench.objective.goal, {})
+        self.screening_runs: list[Observation] = []
+        self.matter: set[str] = set()
+        self.composites: list[Composite] = []
+        self.forecast: Forecast | None = None
+        self.analyst: Analyst | None = None
+        self.optimum: Config | None = None
+        self.next_block = FIRST_LAP * len(self._bench.split.train)
+        self.reserve = 0  # The runs kept back for the race and the validation.
 
-    def blocks_for(self, effect: float, power: float) -> int:
-        def reached(blocks: int) -> bool:
-            df = (len(self.settings) - 1) * (blocks - 1)
-            return df <= 0 or power_of(effect * math.sqrt(blocks * self.information) / 2, 0.05, df) >= power
+    @property
+    def spare(self) -> int:
+        return self._trials.left - self.reserve
 
-        return next(filter(reached, itertools.count(LEAST_BLOCKS)))
+    def explore(self, region: Region) -> None:
+        trials, seen, shrunk = self._trials, set(), 0
+        for moves_left in range(self._options.moves, -1, -1):
+            if region.factors in seen or not self._run_composite(region):
+                break
+            seen.add(region.factors)
+            if not (self.forecast and self.analyst and self.optimum):
+                break
+            edges = open_edges(self._whole, self.forecast, self.analyst, self.aim, self.optimum)
+            if self._misfit > WORTH_SHRINKING and shrunk < MOST_SHRINKS:
+                shrunk += 1
+                centre = best_measured(trials, self.composites[-1].observations, self.aim, 1) or [self.optimum]
+                region = around(self._whole, centre[0], half_widths(self._whole, region, 0.5))
+                reason = f"A quadratic does not describe this region{' closely' * self.describes}"
+                change = "shrinks around the best setting measured"
+            elif edges:
+                region = around(self._whole, self.optimum, half_widths(self._whole, region))
+                reason, change = f"The optimum lies on the edge for {listing(edges)}", "moves to centre on it"
+            else:
+                break
+            affordable = 2 * len(self.composites[-1].settings) <= self.spare
+            if moves_left and affordable and region.factors not in seen:
+                trials.explain(Step("Region", f"{reason}, so the region {change}: {ranges(region)}.", "moves"))
+            else:
+                trials.explain(Step("Region", f"{reason}, but no further move is made.", "moves, budget"))
+                break
 
-    def run(self, trials: Trials, numbers: range, most: int) -> None:
-        orders = (
-            np.random.default_rng([trials.bench.setup.seed, 10, n]).permutation(len(self.settings)) for n in numbers
-        )
-        wanted = [(self.settings[at], number) for number, order in zip(numbers, orders, strict=True) for at in order]
-        self.observations += trials.run("Modelling", wanted, most)
+    @property
+    def _misfit(self) -> float:
+        """The largest share that a model clearly misses."""
+        lacks = [self.forecast.analyses[name].lack_of_fit for name in self.aim.responses] if self.forecast else []
+        return max((lack.share for lack in lacks if lack and lack.misfit.p < ALARM), default=0.0)
 
-    def fit(
-        self, trials: Trials, earlier: Sequence[Observation], transform: str, order: str
-    ) -> tuple[Forecast, Analyst]:
-        runs = list({each.run.key: each for each in [*earlier, *self.observations]}.values())
-        table = trials.table(self.region, runs, usual_unit(len(trials.bench.split.train)))
-        analyst = Analyst(table, transform=transform, skip=self.region.nested)
-        analyses = analyst.each(lambda response: analyst.surface(response, order))
-        return Forecast(self.region, table, analyses, analyst.failures()), analyst
+    def use_up_budget(self) -> None:
+        if self._options.budget and self.composites and self.spare > 0:
+            self._add_blocks(math.ceil(self.spare / len(self.composites[-1].settings)))
+            self._fit()
 
+    def _run_composite(self, region: Region) -> bool:
+        composite, options = Composite(region, self._setup.seed), self._options
+        if not (size := len(composite.settings)) or self.spare <= 0:
+            return False
+        blocks = options.replicates or composite.blocks_for(options.effect, options.power)
+        if options.budget:
+            blocks = min(blocks, max(int(FOR_ONE_COMPOSITE * self.spare / size), 2))
+        blocks = min(blocks, len(self._bench.split.train)) if self._setup.exact else blocks
+        text = f"A face-centred composite, with points between its levels: {size} settings in {blocks} blocks."
+        self._trials.explain(Step("Design", text, "effect, power, replicates"))
+        self.composites.append(composite)
+        self._add_blocks(blocks)
+        self._fit()
+        return True
 
-def _replacements(region: Region, placed: Placed, rng: np.random.Generator) -> Points:
-    """For each forbidden run, the allowed point about which a quadratic would know least (greedy D-optimality)."""
-    if placed.allowed.all():
-        return placed.points[:0]
-    drawn = region.place(np.clip(rng.uniform(-1.3, 1.3, (2_000, len(region.factors))), -1, 1))
-    x = np.vstack([placed.x[placed.allowed], drawn.x[drawn.allowed]])
-    every = Experiment(region.factors, x, np.zeros(len(x), dtype=np.intp))
-    terms = [(), *every.main_effects(), *every.interactions(), *every.squares()]
-    used, free = np.split(np.hstack([every.columns(term) for term in terms]), [int(placed.allowed.sum())])
-    information, chosen = used.T @ used + 1e-6 * np.eye(used.shape[1]), list[int]()
-    for _ in range(min(int(np.sum(~placed.allowed)), len(free))):
-        doubt = np.sum(free * np.linalg.solve(information, free.T).T, axis=1)
-        doubt[chosen] = 0
-        chosen.append(int(doubt.argmax()))
-        information += np.outer(free[chosen[-1]], free[chosen[-1]])
-    return drawn.points[drawn.allowed][np.array(chosen, dtype=np.intp)]
+    def _add_blocks(self, count: int) -> None:
+        numbers, self.next_block = range(self.next_block, self.next_block + count), self.next_block + count
+        self.composites[-1].run(self._trials, numbers, self.spare)
 
+    def _fit(self) -> None:
+        *before, composite = self.composites
+        region, options = composite.region, self._options
+        earlier = [*self.screening_runs, *(run for each in before for run in each.observations)]
+        reused = reusable(region, earlier, self.matter)
+        forecast, analyst = composite.fit(self._trials, reused, options.transform, options.order)
+        if options.factors and not before:
+            self.aim = Aim.of(forecast.table, forecast.analyses, options.desire)
+        if not forecast.analyses.keys() >= {self.aim.objective, *self.aim.responses}:
+            self._trials.explain(Step("Model", "Too few runs have a value to fit a model in this region."))
+            return
+        self.forecast, self.analyst = forecast, analyst
+        self.optimum = forecast.best(self.aim, region) or self.optimum
+        step = narration.model(forecast.analyses[self.aim.objective])
+        text = f" The fit includes {len(reused):,} earlier runs that lie in the region." * bool(reused)
+        if failed := sum(forecast.table.failed):
+            text += f" {failed:,} runs failed, and the optimum keeps away from where failures are expected."
+        self._trials.explain(replace(step, text=step.text + text))
+        self._bench.runner.progress.best = self.optimum
 
-def reusable(region: Region, observations: Sequence[Observation], matter: Collection[str]) -> list[Observation]:
-    """The runs in the region that differ from its fixed values only in parameters that do not matter."""
-    x = region.code(region.space.coding.encode([each.config for each in observations]))
-    held = [name for name in matter if name not in region.names]
-    kept: dict[object, Observation] = {}
-    for each, row in zip(observations, x, strict=True):
-        if not np.any(np.abs(row) > 1.001) and all(each.config.get(n, v := region.fixed.get(n)) == v for n in held):
-            # If an idle parameter changes nothing at all, the second run is a copy and no evidence.
-            kept.setdefault((row.tobytes(), each.run.key[1:], *each.run.outcome.values.values()), each)
-    sizes = Counter(each.run.key[1:] for each in kept.values())
-    return [each for each in kept.values() if sizes[each.run.key[1:]] > 1]  # Alone in its block, a run says nothing.
-
-
-def narrowed(whole: Region, forecast: Forecast, aim: Aim, start: Config, names: Sequence[str]) -> Region:
-    """Half of each screened range around `start`, or more where the effect would be too weak to see in half."""
-    effects = [effect for response in aim.responses for effect in forecast.analyses[response].effects]
-    widths = {}
-    for factor in (each for each in forecast.region.factors if each.name in names):
-        strength = max((abs(each.t) for each in effects if factor.name in each.term), default=0.0)
-        half = next((half for half in HALF_WIDTHS if strength * half >= VISIBLE_T), 1.0)
-        widths[factor.name] = half * _half_width(whole, factor)
-    return around(whole, start, widths)
-
-
-def around(whole: Region, centre: Config, half_widths: Mapping[str, float]) -> Region:
-    """A box about a setting, pushed inside the space, and wide enough for three values of each factor."""
-    x = np.nan_to_num(whole.code(whole.space.coding.encode([centre]))[0], posinf=0)
-    factors = []
-    for name, half in half_widths.items():
-        at = whole.names.index(name)
-        while whole.count(factor := whole.within(name, *_interval(x[at], half))) < 3 and half < 1:
-            half *= 1.3
-        factors.append(factor if factor.ordered else whole.factors[at])
-    return replace(whole, factors=tuple(factors), fixed=whole.fixed | centre)
-
-
-def half_widths(whole: Region, region: Region, share: float = 1.0) -> dict[str, float]:
-    return {factor.name: share * _half_width(whole, factor) for factor in region.factors}
-
-
-def open_edges(whole: Region, forecast: Forecast, analyst: Analyst, aim: Aim, optimum: Config) -> list[str]:
-    """The factors whose optimum lies at an edge that the space would let move, and clearly beats their centre."""
-    point, edges = forecast.coded(optimum), []
-    for at, factor in enumerate(forecast.region.factors):
-        ends = _ends(whole, factor)
-        if factor.ordered and abs(point[0, at]) > EDGE and abs(ends[int(point[0, at] > 0)]) < 0.999:
-            centred = np.where(np.arange(point.shape[1]) == at, 0, point)
-            for name in aim.responses:
-                columns = forecast.analyses[name].surface.columns(np.vstack([point, centred]))
-                if (gain := analyst.fits[name].contrast(columns[0] - columns[1])).mean and gain.p < 0.05:
-                    edges.append(factor.name)
-    return list(dict.fromkeys(edges))
-
-
-def ranges(region: Region) -> str:
-    def span(factor: Factor) -> str:
-        if not factor.ordered:
-            return f"at {listing(map(as_text, factor.values))}"
-        return f"from {level(factor, -1)} to {level(factor, 1)}"
-
-    return listing((f"{factor.name} {span(factor)}" for factor in region.factors), 20)
-
-
-def _interval(centre: float, half: float) -> tuple[float, float]:
-    half = min(half, 1)
-    centre = float(np.clip(np.nan_to_num(centre), half - 1, 1 - half))
-    return centre - half, centre + half
-
-
-def _ends(whole: Region, factor: Factor) -> Floats:
-    """A factor's levels in the coding of the whole space."""
-    outer = whole.factors[whole.names.index(factor.name)]
-    if factor.values and not set(factor.values) <= set(outer.values):
-        return np.array([-1.0, 1.0])
-    return outer.code([factor.value(-1), factor.value(1)])
-
-
-def _half_width(whole: Region, factor: Factor) -> float:
-    return float(np.ptp(_ends(whole, factor))) / 2
+    @property
+    def describes(self) -> bool:
+        analyses = self.forecast.analyses if self.forecast else {}
+        return bool(analyses) and all(analyses[name].checks["lack of fit"].ok for name in self.aim.responses)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tunewright.procedures.findings import Analysed, Modelled, Screened
 from tunewright.procedures.narration import listing
 from tunewright.procedures.run_sheet import Designed
-from tunewright.procedures.screening_plan import ROMAN
+from tunewright.procedures.screening_layout import ROMAN
 from tunewright.report import summaries, words
 from tunewright.report.answers import answer
 from tunewright.report.document import Table

@@ -29,14 +29,10 @@ def of_study(title: str, history: History) -> Document:
     for position, each in enumerate(history.answers):
         text = [" ".join(answer(each.result))] * bool(position) + [OUTDATED] * (not each.current)
         sections.append(_question(each, text, history))
-        if (
-            isinstance(result := each.result, Modelled)
-            and result.screening
-            and not (screened_apart and result.free_runs)
-        ):
-            sections.append(
-                _screening("Screening for the model", [" ".join(answer(result.screening))], result.screening)
-            )
+        if isinstance(result := each.result, Modelled):
+            own = None if screened_apart and result.free_runs else result.screening
+            for name, screened in (("Screening for the model", own), ("Second look", result.second_screening)):
+                sections += [_screening(name, [" ".join(answer(screened))], screened)] if screened else []
     sections += [_failures(history)] if history.failures else []
     status = history.status
     held = f"The store holds {words.count(status.runs, 'run')}, which took {words.duration(status.target_seconds)}."

@@ -14,7 +14,8 @@ from tunewright.space import Config
 from tunewright.stats.desirability import Desire
 from tunewright.stats.experiment import Factor
 
-FINDINGS = {"real": "real", "varies": "undecided", "none": ""}
+MOST_LISTED = 31
+FINDINGS = {"real": "real", "varies": "undecided", "possible": "possible", "none": ""}
 
 
 def configurations(configs: Mapping[str, Config]) -> Table:
@@ -69,7 +70,8 @@ def screening(screened: Screened) -> Table:
 
 
 def effects(analysis: Analysis, unit: str) -> Table:
-    listed = [each for each in analysis.effects if each.finding != "none" or len(each.term) == 1]
+    few = len(analysis.effects) <= MOST_LISTED
+    listed = [each for each in analysis.effects if few or each.finding != "none" or len(each.term) == 1]
     across = unit != "run"
     rows = [
         [each.name, each.size, *each.interval, each.t, Probability(each.p)]

@@ -7,6 +7,7 @@ so that a factor which suits some instances and harms others is kept with a chan
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,7 +17,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from tunewright.stats.contrasts import Lenth, alias_chains, lenth, orthogonal_contrasts
+from tunewright.stats.contrasts import MOST_TERMS_TRIED, Lenth, alias_chains, lenth, orthogonal_contrasts
 from tunewright.stats.experiment import Experiment, Floats, Term, term_name, with_hierarchy
 from tunewright.stats.linear import Fit, estimable
 from tunewright.stats.paired import Estimate, holm
@@ -52,7 +53,8 @@ class Effect:
     variation
         The variance of the estimate across units, over what the residual alone would give.
     finding
-        "real"; "varies" if it is real on these runs but does not hold across the units; or "none".
+        "real"; "varies" if it is real on these runs but does not hold across the units; "possible" if Lenth's method
+        finds it only when taken by itself; or "none".
     """
 
     term: Term
@@ -63,7 +65,7 @@ class Effect:
     interval: tuple[float, float]
     p_across: float
     variation: float
-    finding: Literal["real", "varies", "none"]
+    finding: Literal["real", "varies", "possible", "none"]
 
     @property
     def name(self) -> str:
@@ -102,6 +104,9 @@ def select(experiment: Experiment, y: Floats, *, alpha: float = 0.05, skip: Sequ
     passed = [term for term in tests if adjusted[term] < alpha]
     if method == "stepwise":
         chains |= _rivals(experiment, y, passed, chains)
+    for size in {len(term) for term in tests} - {1, 2}:  # Lenth's method also tests longer interactions.
+        longer = itertools.islice(itertools.combinations(experiment.names, size), MOST_TERMS_TRIED)
+        chains |= alias_chains(experiment, longer)
     names = _likeliest_names(passed, chains)
     passed = [names[term] for term in passed]
     simple = [term for term in tests if len(term) == 1]
@@ -120,7 +125,7 @@ def select(experiment: Experiment, y: Floats, *, alpha: float = 0.05, skip: Sequ
             interval=replace(test.estimate, mean=float(sign * test.estimate.mean)).interval(),
             p_across=math.nan,
             variation=math.nan,
-            finding="real" if name in passed else "none",
+            finding="real" if name in passed else "possible" if margins and test.p < alpha else "none",
         )
         if name in second:
             estimate, p, variation = second[name]

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtri, exprel
+from scipy.special import chdtri, exprel, stdtrit
 
 from tunewright.errors import InputError, suggest
 from tunewright.stats.experiment import Floats
@@ -15,7 +15,7 @@ from tunewright.stats.linear import Fit
 POWERS = {"none": 1.0, "log": 0.0, "sqrt": 0.5, "inverse sqrt": -0.5, "inverse": -1.0, "square": 2.0}
 GRID = np.linspace(-3, 3, 61)
 # A transformation makes every figure harder to read, so it takes more than the usual evidence.
-WORTH_IT = float(chdtri(1, 0.001)) / 2
+ALPHA = 0.001
 
 
 @dataclass(frozen=True)
@@ -57,20 +57,24 @@ class Transform:
 
 @dataclass(frozen=True)
 class BoxCox:
-    """The most likely power with its 95% interval, and the profile log-likelihood at `powers`, less its maximum."""
+    """The most likely power with its 95% interval, and the profile log-likelihood at `powers`, less its maximum.
+
+    `clear_gain` is the difference in log-likelihood that it takes to prefer one power to another.
+    """
 
     power: float
     interval: tuple[float, float]
     shift: float
     powers: list[float]
     likelihood: list[float]
+    clear_gain: float
 
     def choice(self) -> Transform:
         """No transformation unless it is clearly needed; then the logarithm if it will do, or the best simple power."""
         loss = {power: -float(np.interp(power, self.powers, self.likelihood)) for power in POWERS.values()}
-        if loss[1] - min(loss.values()) < WORTH_IT:
+        if loss[1] - min(loss.values()) < self.clear_gain:
             return Transform()
-        return Transform(0.0 if loss[0] < WORTH_IT else min(loss, key=loss.__getitem__), self.shift)
+        return Transform(0.0 if loss[0] < self.clear_gain else min(loss, key=loss.__getitem__), self.shift)
 
 
 def box_cox(fit: Fit) -> BoxCox | None:
@@ -97,7 +101,9 @@ def box_cox(fit: Fit) -> BoxCox | None:
         float(end) if likelihood(end) >= cut else brentq(lambda at: likelihood(at) - cut, power, end)
         for end in GRID[[0, -1]]
     )
-    return BoxCox(power, (low, high), shift, GRID.round(1).tolist(), (profile - top).tolist())
+    df = fit.residual.df - 1  # With few of these, the usual chi-squared limit would call for needless transformations.
+    gain = len(logs) / 2 * math.log1p(stdtrit(df, ALPHA / 2) ** 2 / df)
+    return BoxCox(power, (low, high), shift, GRID.round(1).tolist(), (profile - top).tolist(), gain)
 
 
 def _shift(y: Floats) -> float:

@@ -56,7 +56,6 @@ def diagnostics(analysis: Analysis, table: RunTable) -> list[Chart]:
             lambda axes: style.diagonal(axes, 0),
         ),
         scatter("Residuals against prediction", ["variance", "outliers"], predicted, residual, band),
-        scatter("Residuals against run order", ["order"], ("run", order), residual, band),
         scatter(
             "Predicted against actual",
             ["fit", "lack of fit"],
@@ -67,6 +66,8 @@ def diagnostics(analysis: Analysis, table: RunTable) -> list[Chart]:
         scatter("Leverage", ["leverage"], ("run", order), ("leverage", runs.leverage), from_zero),
         scatter("Cook's distance", ["influence"], ("run", order), ("Cook's distance", runs.cooks_distance), from_zero),
     ]
+    if "order" in checks:
+        charts.insert(2, scatter("Residuals against run order", ["order"], ("run", order), residual, band))
     if table.load and "load" in checks:
         load = ("load average", np.take(table.load, runs.rows))
         charts.append(scatter("Residuals against load", ["load"], load, residual, band))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-COLOURS = {"real": style.BLUE, "varies": style.ORANGE, "none": style.GREY}
+COLOURS = {"real": style.BLUE, "varies": style.ORANGE, "possible": style.ORANGE, "none": style.GREY}
 MOST_LABELS = 8
 MOST_BARS = 16
 MOST_INTERACTIONS = 6
@@ -72,7 +72,8 @@ def pareto(analysis: Analysis) -> Chart:
 
     caption = f"The strongest is {effects[0].name}. Blue effects are real"
     caption += (
-        ", orange ones undecided," * any(each.finding == "varies" for each in effects) + " and grey ones may be noise."
+        ", orange ones undecided," * any(each.finding not in ("real", "none") for each in effects)
+        + " and grey ones may be noise."
     )
     caption += " The lines are Lenth's margins for one effect and for all at once." * bool(analysis.lenth)
     return Chart("Pareto chart", caption, draw)

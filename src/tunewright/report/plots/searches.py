@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -83,7 +84,7 @@ def paired_differences(verdict: Verdict) -> Chart:
     gains = differences * (-1 if verdict.goal == "min" else 1)
 
     def draw(figure: Figure) -> None:
-        figure.set_size_inches(style.WIDE, 2.7)
+        figure.set_size_inches(style.WIDE, 2.9)
         left, right = figure.subplots(1, 2, width_ratios=[3, 2])
         places = np.arange(1, len(pairs) + 1)
         left.axhspan(*np.nan_to_num(verdict.interval, posinf=0, neginf=0), color=style.PALE, linewidth=0)
@@ -95,7 +96,7 @@ def paired_differences(verdict: Verdict) -> Chart:
         left.set(xlabel="instances, in order of the difference", xticks=[])
         left.set_ylabel(f"difference in {style.short(verdict.response, 24)}")
         if len(pairs) <= MOST_NAMED_INSTANCES:
-            names = [style.short(name.rpartition("/")[2], 16) for name, *_ in pairs]
+            names = [style.short(PurePosixPath(name).stem if "/" in name else name, 15) for name, *_ in pairs]
             left.set_xticks(places, names, rotation=90 * (sum(map(len, names)) > 50), fontsize=6)
         means = [*olds, *news]
         right.plot(ends := [min(means), max(means)], ends, color=style.GREY, linewidth=0.7, zorder=1)
@@ -104,11 +105,10 @@ def paired_differences(verdict: Verdict) -> Chart:
         for which in "xy":
             style.plain_log(right, which, means)
 
-    caption = (
-        f"{verdict.name} does better on {np.sum(gains > 0)} of {words.count(len(pairs), 'instance')} and worse on "
-    )
-    caption += f"{np.sum(gains < 0)}. The dashed line is the mean difference, and the band its interval."
-    return Chart(f"Paired differences in {verdict.response}, {verdict.name}", caption, draw, wide=True)
+    caption = f"Here {words.spoken(verdict.name)} does better on {np.sum(gains > 0)} of {len(pairs)} instances and "
+    caption += f"worse on {np.sum(gains < 0)}. The dashed line is the mean difference, and the band its interval."
+    title = f"Paired differences in {verdict.response}" + f", {verdict.name}" * (verdict.name != "tuned")
+    return Chart(title, caption, draw, wide=True)
 
 
 def failures(failed: Sequence[Failure], space: Space) -> Chart:

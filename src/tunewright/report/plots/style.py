@@ -127,11 +127,13 @@ def spaced(heights: Sequence[float], gap: float) -> list[float]:
 
 def plain_log(axes: Axes, which: str, values: Any) -> None:
     """A log scale, if the values are positive and far apart."""
-    from matplotlib.ticker import NullFormatter
+    from matplotlib.ticker import LogLocator, NullFormatter
 
     finite = np.asarray(values, dtype=float)
     if len(finite := finite[np.isfinite(finite)]) and 0 < 30 * finite.min() < finite.max():
         axes.set(**{f"{which}scale": "log"})
         axis = getattr(axes, f"{which}axis")
+        if finite.max() < 500 * finite.min():
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
         axis.set_major_formatter(lambda value, _: f"{value:,.0f}" if 1 <= value < 1e7 else f"{value:g}")
         axis.set_minor_formatter(NullFormatter())

@@ -42,7 +42,7 @@ def surface_charts(analysis: Analysis, table: RunTable, optimum: Sequence[float]
             axes.text(1.04, end, style.short(table.factors[at].name, 14), color=colour, va="center", fontsize=7)
         axes.set(xlim=(-1, 1), xticks=[-1, -0.5, 0, 0.5, 1])
 
-    caption = f"Each factor varies alone, with the others at the centre. {table.factors[moving[0]].name} moves it most."
+    caption = f"The response as one factor leaves the centre. It moves most with {table.factors[moving[0]].name}."
     charts.append(Chart("Perturbation", caption, perturbation))
     if not (pairs := list(itertools.combinations(moving[:MOST_CONTOURS], 2))):
         return charts
