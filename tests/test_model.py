@@ -206,3 +206,17 @@ def test_a_second_look_finds_a_factor_that_a_wild_region_hid():
     assert "x1" not in once.screening.important
     assert (once.optimum["x1"], twice.optimum["x1"], twice.second_screening.important) == (0, -1, ["x1"])
     assert study.model(900, transform="none").runs == 900
+
+
+@pytest.mark.parametrize("options", [{"factors": ["x2"]}, {"budget": 3}], ids=["partial", "feeble"])
+def test_a_screening_that_could_not_have_found_the_factors_is_not_built_on(options):
+    study = study_of(bowl, cube(3))
+    study.screen(**options)
+    assert study.model().verdict.outcome == "better"
+
+
+def test_a_desire_against_the_goal_is_refused_and_one_out_of_reach_is_named():
+    study = study_of(bowl, cube(2), responses={"cost": tw.Response()})
+    with pytest.raises(tw.InputError, match="the goal of cost is min, so its desire is 40:20"):
+        study.model(desire={"cost": (20, 40)})
+    assert "No setting is predicted to meet every desire" in story(study.model(desire={"cost": (5, 0)}))

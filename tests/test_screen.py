@@ -276,3 +276,9 @@ def test_bad_options_are_refused_before_any_run(options, cause):
     with pytest.raises(tw.InputError, match=cause):
         tw.Study(target, REAL, range(20)).screen(**options)
     assert not target.calls
+
+
+def test_a_factor_that_its_held_parent_switches_off_is_refused():
+    space = tw.Space({"tabu": tw.Component(default=False), "tenure": tw.Integer(1, 9, when="tabu")})
+    with pytest.raises(tw.InputError, match="tenure would have no effect: it needs 'tabu'"):
+        screen(lambda c: 0, space, factors=["tenure"])

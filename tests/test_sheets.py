@@ -69,6 +69,9 @@ SAVED = {
     ),
     "thousands": text(cell=lambda each: f"{each:,}" if isinstance(each, float) else each),
     "a total and a remark": text([HEADER, *ROWS, ["Total", 24, 1026, "", 1], ["measured on Monday"]]),
+    "a mean in German": text([HEADER, *ROWS, ["Mittelwert", "", "", "", 1400.5]]),
+    "an unnamed index and a counter": text([["", "Trial", *HEADER[1:]], *([at, *row] for at, row in enumerate(ROWS))]),
+    "a seed for every run": text([[*HEADER, "seed"], *([*row, 977 * row[0]] for row in ROWS)]),
     "the header again": text([HEADER, *ROWS[:4], HEADER, *ROWS[4:]]),
     "columns reversed": text([row[::-1] for row in (HEADER, *ROWS)]),
     "rows reversed": text([HEADER, *ROWS[::-1]]),
@@ -114,6 +117,7 @@ def changed(column, value):
     [
         (changed("yield", "about 7"), "line 6: yield is 'about 7', which is not a plain number"),
         (changed("time", ""), "line 6: time has no value"),
+        (changed("time", 905), "line 6: only this run has that value of time"),
         (changed("time", "8O.5"), "line 6: time is '8O.5'"),
         (changed("rule", "swapp"), "line 6: only this run has rule = 'swapp'; did you mean 'swap'"),
         (text().replace("1600.", "1600,"), "more cells than the header"),
@@ -237,3 +241,9 @@ def test_published_experiments_need_no_options_to_reach_their_known_conclusions(
     analysed = tw.analyse(FOLDER / "experiments" / f"{name}.csv")
     assert (sorted(analysed.important), analysed.undecided) == (important, undecided)
     assert next(iter(analysed.analyses.values())).label == label
+
+
+def test_a_count_among_the_results_is_not_taken_for_a_factor():
+    frame = pd.DataFrame(ROWS, columns=HEADER).assign(solved=[3, 4, 4, 5, 6, 4, 5, 4, 3, 4, 5, 4])
+    with pytest.raises(tw.InputError, match="solved has 4 values, so it may or may not be a factor"):
+        tw.analyse(frame)

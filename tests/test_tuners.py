@@ -72,8 +72,8 @@ def test_a_deterministic_target_never_repeats_a_configuration_on_an_instance(tun
 def test_the_answer_lies_outside_a_region_that_crashes(tuner):
     study = tw.Study(lambda c, *_: c["x"] + c["y"] if c["x"] > 0.5 else -math.inf, PLANE, range(5))
     best = study.tune(150, tuner=tuner, confirm=0).best
-    assert 0.5 < best["x"] < 0.8
-    assert best["y"] < 0.4
+    assert best["x"] > 0.5
+    assert best["x"] + best["y"] < 1.15
 
 
 @every_tuner

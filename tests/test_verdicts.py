@@ -232,3 +232,21 @@ def test_where_no_setting_is_better_few_of_400_studies_say_so():
     assert len(tested) == 400
     assert np.mean([each.outcome == "better" for each in tested]) <= 0.05
     assert 0.92 <= np.mean([each.interval[0] <= 0 <= each.interval[1] for each in tested]) < 0.99
+
+
+def test_instances_are_held_out_evenly_along_their_properties():
+    study = tw.Study(bowl, LINE, range(30), properties={"size": lambda instance: instance // 10})
+    held = [int(name) // 10 for name, *_ in study.compare({"a": {}, "b": {"x": 0}}).verdict.pairs]
+    assert sorted(held) == [0, 0, 0, 1, 1, 1, 2, 2, 2]
+
+
+def test_a_penalty_that_beats_real_results_is_refused():
+    study = tw.Study(bowl, LINE, range(5), responses={"cost": tw.Response(penalty=0.5)})
+    with pytest.raises(tw.InputError, match=r"penalty = 0\.5 is better than runs that worked"):
+        study.tune(50)
+
+
+def test_a_command_that_ignores_its_instances_is_refused():
+    study = tw.Study(tw.Command("{python} -c 1 {x} {seed}"), LINE, range(12), timeout=5)
+    with pytest.raises(tw.InputError, match="the command has no {instance}"):
+        study.compare({"a": {}, "b": {"x": 0}})

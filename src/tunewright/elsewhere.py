@@ -9,7 +9,8 @@ from typing import Any, Literal, TypeAlias
 
 from tunewright.designs.design import factor_names
 from tunewright.errors import InputError
-from tunewright.formats.result_sheets import Roles, read_results
+from tunewright.formats.column_roles import Roles
+from tunewright.formats.result_sheets import read_results
 from tunewright.formats.sheets import read_sheet, sheet_of
 from tunewright.formats.text import blamed_on
 from tunewright.procedures.analyse import analyse as analyse_table
@@ -120,7 +121,8 @@ def analyse(
     is_file = isinstance(results, str | os.PathLike)
     with blamed_on(Path(results) if is_file else "the results"):
         sheet = read_sheet(Path(results), [*roles.responses, *roles.factors], tab) if is_file else sheet_of(results)
-        return analyse_table(*read_results(sheet, roles), _listed(terms), read_wishes(desire), alpha, transform)
+        region = Region.of(factors) if isinstance(factors, Space) else None
+        return analyse_table(*read_results(sheet, roles), region, _listed(terms), read_wishes(desire), alpha, transform)
 
 
 def write_report(

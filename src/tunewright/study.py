@@ -170,7 +170,8 @@ class Study:
         budget
             The runs for the search.
         tuner
-            "auto", "random", or a class that follows `Tuner` and is built from a `Problem`.
+            "auto", "evoca", "frace", "irace", "paramils", "paramils-basic", "revac", "spo" or "random"; or a class
+            that follows `Tuner` and is built from a `Problem`.
         confirm
             The runs for the verdict, on top of the budget. With 0 there is none, and no instance is held out.
         margin
@@ -249,7 +250,7 @@ class Study:
         self,
         budget: int | None = None,
         *,
-        effect: float = 0.5,
+        effect: float | str = 0.5,
         power: float = 0.8,
         factors: Sequence[str] | None = None,
         levels: Mapping[str, Sequence[Any]] | None = None,

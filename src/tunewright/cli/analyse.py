@@ -32,7 +32,7 @@ def analyse(
     factors
         Their columns, perhaps with levels as in time=80:90; or a study file. By default, those with a few levels.
     block
-        The columns that name a run's block. By default, any named block, replicate, instance or seed.
+        The columns that name a run's block, or none. By default, any named block, replicate, instance or seed.
     maximise
         The responses for which higher is better.
     terms
@@ -56,7 +56,7 @@ def analyse(
         results,
         names(response),
         factors=named,
-        block=None if block is None else names(block),
+        block=None if block is None else [] if block == ["none"] else names(block),
         maximise=names(maximise),
         terms=names(terms),
         desire=parse_desires(desire or []),

@@ -23,7 +23,7 @@ def model(
     /,
     *,
     budget: int | None = None,
-    effect: float = 0.5,
+    effect: str = "0.5",
     power: float = 0.8,
     factors: Names = None,
     levels: Names = None,

@@ -24,7 +24,7 @@ def tune(
     budget
         The runs for the search.
     tuner
-        "auto" (the default) or "random".
+        auto (the default), evoca, frace, irace, paramils, paramils-basic, revac, spo or random.
     confirm
         The runs for the verdict, on top of the budget; 0 skips it.
     """

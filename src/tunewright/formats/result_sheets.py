@@ -1,71 +1,38 @@
-"""The results of an experiment that was run elsewhere: which column is what, and at which levels."""
+"""The results of an experiment that was run elsewhere, as a table of runs in coded units."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tunewright.errors import InputError, suggest
+from tunewright.formats.column_roles import ORDER_COLUMNS, Roles, run_order, work_out
 from tunewright.formats.sheets import Sheet, same_name
 from tunewright.procedures.findings import RunTable, Step
 from tunewright.procedures.narration import level, listing
-from tunewright.procedures.screening_plan import MOST_FACTORS
 from tunewright.procedures.trials import LEAST_INSTANCES_AS_UNITS
 from tunewright.runs.command import as_text
 from tunewright.stats.experiment import Experiment, Factor, Floats, numbered
 
-ORDER_COLUMNS = ("run", "run order", "runorder", "order")
-BLOCK_COLUMNS = ("block", "blocks", "instance", "seed", "replicate")
-BOOKKEEPING = (*ORDER_COLUMNS, "std", "std order", "stdorder", "standard order", "id", "no", "note", "notes", "comment")
 LOW_TO_HIGH = ("-", "\u2212", "low", "off", "no", "false", "0", "medium", "mid", "+", "high", "on", "yes", "true")
-MOST_LEVELS = 7
-
-
-@dataclass(frozen=True)
-class Roles:
-    """What the user said of the columns. The rest is worked out, and reported."""
-
-    responses: Sequence[str]
-    factors: Mapping[str, Factor | None]
-    blocks: Sequence[str] | None
-    maximise: Sequence[str]
 
 
 def read_results(sheet: Sheet, roles: Roles) -> tuple[RunTable, Step]:
     if len(sheet.rows) < 3:
         raise InputError(f"it has {len(sheet.rows)} runs below its header, which is too few to analyse")
-    blocks = [name for name in BLOCK_COLUMNS if sheet.find(name)] if roles.blocks is None else list(roles.blocks)
-    taken = {same_name(name) for name in (*roles.responses, *roles.factors)}
-    blocks = [name for name in blocks if roles.blocks or same_name(name) not in taken]
-    taken |= {*map(same_name, blocks), *BOOKKEEPING}
-    free = [name for name in sheet.names if same_name(name) not in taken]
-    names = list(roles.factors) or _factor_columns(sheet, free)
-    if not roles.responses and not roles.factors and names == free:
-        names.pop()  # In a small design, the response too may have few values.
-    responses = list(roles.responses) or [name for name in free if name not in names and sheet.is_numeric(name)]
-    if not names or not responses or len(names) > MOST_FACTORS:
-        lacking = "response has any number" if names else "column looks like a factor"
-        raise InputError(f"no {lacking}; name them with --factors and --response (at most {MOST_FACTORS} factors)")
-    if twice := [name for name in names if same_name(name) in map(same_name, [*responses, *blocks])]:
-        raise InputError(f"{twice[0]} cannot be a factor and also a response or a block")
-    for name in roles.maximise:
-        if same_name(name) not in map(same_name, responses):
-            raise InputError(f"{name!r} is to be maximised, but is not a response; {suggest(name, responses)}")
-
-    known = _run_order(sheet)
+    roles = work_out(sheet, roles)
+    names, responses, blocks, known = list(roles.factors), roles.responses, roles.blocks or [], run_order(sheet)
     order = known or list(range(len(sheet.rows)))
     factors, columns = zip(*(_coded(sheet, name, roles.factors.get(name)) for name in names), strict=True)
     x = np.column_stack(columns)[order]
     labels = [[_filled(sheet, name)[row] for row in order] for name in blocks] or [[""] * len(order)]
     keys = list(zip(*labels, strict=True))
     values = {name: np.array(sheet.numbers(name), dtype=float)[order] for name in responses}
-    if empty := [name for name, each in values.items() if np.isnan(each).all()]:
-        raise InputError(f"{empty[0]} has no values yet; fill in the results (a formula needs its value saved)")
     units = numbered(labels[0])
     treatments = Experiment(factors, x, units).treatments()
     # Only complete copies of the design can each give their own estimate of every effect.
@@ -99,26 +66,6 @@ def _account(sheet: Sheet, table: RunTable, blocks: Sequence[str]) -> Step:
     return Step("Sheet", text, "factors, response, block")
 
 
-def _factor_columns(sheet: Sheet, names: Sequence[str]) -> list[str]:
-    """A designed factor has a few levels, which recur."""
-    counts = {
-        name: len(set(sheet.numbers(name) if sheet.is_numeric(name) else map(same_name, sheet.texts(name))))
-        for name in names
-    }
-    few = [name for name, count in counts.items() if 2 <= count <= min(MOST_LEVELS, max(len(sheet.rows) / 2, 3))]
-    for name in names[: names.index(few[-1]) if few else 0]:
-        if name not in few and sheet.is_numeric(name) and 1 < counts[name] < len(sheet.rows):
-            raise InputError(f"{name} has {counts[name]} values, so it may or may not be a factor; name the factors")
-    return few
-
-
-def _run_order(sheet: Sheet) -> list[int] | None:
-    name = next((each for each in ORDER_COLUMNS if sheet.find(each) and sheet.is_numeric(each)), None)
-    numbers = sheet.numbers(name) if name else []
-    rows = list(range(len(sheet.rows)))
-    return sorted(rows, key=lambda row: numbers[row] or 0) if len(set(numbers)) == len(rows) else None
-
-
 def _filled(sheet: Sheet, name: str) -> list[str]:
     texts = sheet.texts(name)
     if "" in texts:
@@ -149,8 +96,13 @@ def _coded(sheet: Sheet, name: str, declared: Factor | None) -> tuple[Factor, Fl
         return (factor := Factor(name, values=values, ordered=False)), factor.code(texts)
     numbers = np.array(sheet.numbers(name), dtype=float)
     if not declared and np.isnan(numbers).any():
+        line = sheet.rows[np.isnan(numbers).argmax()][0]
+        raise InputError(f"line {line}: {name} has no value; if it is inactive there, give --factors the study file")
+    levels, runs = np.unique(numbers, return_counts=True)
+    if not declared and len(levels) == 3 and runs.max() > 3 and 1 in runs[[0, -1]]:
+        line = sheet.rows[int(np.flatnonzero(numbers == levels[0 if runs[0] == 1 else -1])[0])][0]
         raise InputError(
-            f"line {sheet.rows[np.isnan(numbers).argmax()][0]}: {name} has no value, and every run needs it"
+            f"line {line}: only this run has that value of {name}; correct it, or give the factor's levels"
         )
     if declared and declared.log and np.nanmin(numbers) <= 0:
         raise InputError(f"{name} is on a log scale, so it must be positive in every run")

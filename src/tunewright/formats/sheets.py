@@ -50,7 +50,10 @@ class Sheet:
             if not filled or list(map(same_name, filled)) == list(map(same_name, self._places)):
                 continue
             is_remark = len(filled) == 1 and len(self._places) > 1 and not _is_number(filled[0])
-            if is_remark or str(filled[0]).startswith("#") or same_name(filled[0]).rstrip(":") in SUMMARIES:
+            # In any language, a total has a word where the run above has a number, and gaps where it has levels.
+            above = self.rows[-1][1] if self.rows and line >= rows[-min(3, len(rows))][0] else []
+            is_total = bool(above) and _is_number(above[0]) and not _is_number(cells[0]) and cells[1:2] == [""]
+            if is_remark or is_total or str(filled[0]).startswith("#") or same_name(filled[0]).rstrip(":") in SUMMARIES:
                 self.skipped.append(line)
             elif separator and any(cell != "" for cell in cells[len(header) :]):
                 raise InputError(f"line {line}: it has more cells than the header; is a decimal comma without quotes?")
@@ -135,7 +138,7 @@ def _header(rows: list[Row], columns: Sequence[str]) -> int | None:
         if columns:
             if set(map(same_name, columns)) <= set(map(same_name, filled)) and len(filled) > 1:
                 return at
-        elif len(filled) >= max(widths[len(widths) // 2], 2) and not any(map(_is_number, filled)):
+        elif len(filled) >= max(widths[len(widths) // 2] - (cells[0] == ""), 2) and not any(map(_is_number, filled)):
             return at
     return None
 

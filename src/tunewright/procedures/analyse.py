@@ -11,7 +11,8 @@ from tunewright.errors import InputError
 from tunewright.procedures import narration
 from tunewright.procedures.analysis import Analyst
 from tunewright.procedures.findings import Analysed, Analysis, RunTable, Step
-from tunewright.procedures.optimum import Aim, Wishes, best_point
+from tunewright.procedures.optimum import Aim, Forecast, Wishes, best_point
+from tunewright.procedures.region import Region
 from tunewright.space import Config
 from tunewright.stats.experiment import Floats, parse_term, term_name
 from tunewright.stats.linear import estimable
@@ -19,7 +20,13 @@ from tunewright.stats.selection import kind_of
 
 
 def analyse(
-    table: RunTable, reading: Step, terms: Sequence[str], wishes: Wishes, alpha: float, transform: str
+    table: RunTable,
+    reading: Step,
+    region: Region | None,
+    terms: Sequence[str],
+    wishes: Wishes,
+    alpha: float,
+    transform: str,
 ) -> Analysed:
     experiment, analyst = table.experiment(), Analyst(table, alpha=alpha, transform=transform)
     squares = experiment.squares()
@@ -38,14 +45,23 @@ def analyse(
     steps += narration.effects(first, table.unit, alpha)
     steps += [narration.model(first)] if is_surface or given else _fold_advice(table, first)
     correlations = analyst.correlations()
-    aim, optimum, predicted = Aim.of(table, analyses, wishes), None, {}
+    aim, predicted = Aim.of(table, analyses, wishes), {}
+    optimum: Config | None = None
+    coded: list[float] | None = None
     if is_surface or wishes:
         optimum, point = _optimum(table, analyses, aim)
+        if region and region.factors == table.factors:  # Then the space's conditions and rules hold too.
+            forecast = Forecast(region, table, analyses, None)
+            optimum = forecast.best(aim, region)
+            point = forecast.coded(optimum or region.space.baseline)[0]
         predicted = {name: float(each.surface.predict(point[None])[0]) for name, each in analyses.items()}
+        coded = point.tolist()
+        steps += narration.unmet(aim.desires, predicted)
     return Analysed(
         important=first.important,
         undecided=first.undecided,
         optimum=optimum,
+        coded_optimum=coded,
         predicted=predicted,
         desires=aim.desires,
         runs=len(table.blocks),

@@ -28,13 +28,7 @@ def check(setup: Setup) -> Checked:
     value = objective.value(outcome, instance) if outcome.ok else None
     times = {"wall": outcome.wall, "cpu": outcome.cpu or 0.0}
     measured = {name: times[each.measure] for name, each in target.responses.items() if each.measure and outcome.ok}
-    notes, sources = [], {}
-    if isinstance(target, CommandTarget):
-        sources = {name: response.source for name, response in target.printed.items()}
-        if "seed" not in target.template.named and not setup.deterministic:
-            notes.append("The command has no {seed}. If it uses no randomness, set deterministic = true to save runs.")
-        if "instance" not in target.template.named and len(split.all) > 1:
-            notes.append("The command has no {instance}, so it cannot tell the instances apart.")
+    printed = target.printed if isinstance(target, CommandTarget) else {}
     return Checked(
         ok=outcome.ok,
         parameters=len(setup.space.names),
@@ -49,11 +43,11 @@ def check(setup: Setup) -> Checked:
         status=outcome.status.value,
         reason=outcome.reason,
         responses=outcome.values | measured,
-        sources=sources,
+        sources={name: response.source for name, response in printed.items()},
         objective=objective.label,
         goal=objective.goal,
         value=value,
         wall=outcome.wall,
         cpu=outcome.cpu,
-        notes=tuple(notes),
+        notes=setup.cautions,
     )

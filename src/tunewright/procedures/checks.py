@@ -52,7 +52,7 @@ def describes(lack: LackOfFit | None) -> Check:
         return Check(True, "Lack of fit cannot be tested, since no setting is repeated or the model fits each one.")
     p = p_text(lack.misfit.p)
     if lack.misfit.p >= ALARM:
-        return Check(True, f"There is no clear lack of fit ({p}).")
+        return Check(True, f"The test at 1% finds no lack of fit ({p}).")
     missed = f"The model misses {lack.share:.0%} of the variation between settings ({p})"
     small = lack.share <= MOST_MISFIT
     return Check(small, f"{missed}, which is real but small." if small else f"{missed}, which is too much to trust it.")

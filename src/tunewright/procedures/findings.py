@@ -267,6 +267,7 @@ class Analysed:
     important: list[str]
     undecided: list[str]
     optimum: Config | None
+    coded_optimum: list[float] | None = field(repr=False)
     predicted: dict[str, float]
     desires: dict[str, Desire]
     runs: int

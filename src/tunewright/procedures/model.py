@@ -43,7 +43,8 @@ QUIETER = 0.7
 def model(setup: Setup, options: ModelOptions, confirm_runs: int | None, margin: Margin) -> Modelled:
     Region.of(setup.space, options.factors, options.levels)  # Refuse bad names before any run.
     if setup.target.responses:
-        check_wishes(options.desire, list(setup.target.responses))
+        goals = {name: each.goal for name, each in setup.target.responses.items()}
+        check_wishes(options.desire, goals | {setup.objective().name: setup.objective().goal})
     split = setup.split(hold_out=confirm_runs != 0)
     with setup.bench(split) as bench:
         earlier = None if options.factors else _earlier_screening(bench)
@@ -72,14 +73,18 @@ def model(setup: Setup, options: ModelOptions, confirm_runs: int | None, margin:
 
 
 def _earlier_screening(bench: Bench) -> Question | None:
-    """The last one of this target and space that saw only training instances."""
+    """The last one of this target that saw only training instances, varied every parameter, and had a fair chance."""
     terms = json.loads(json.dumps(bench.subject | terms_of(bench)))
     same = [(key, value) for key, value in terms.items() if key not in ("seed", "instances", "facts")]
     train = {each.key for each in bench.split.train}
     for question in bench.questions.all()[::-1]:
         fits = question.verb == "screen" and question.version == bench.runner.version.id and question.searches <= train
         if fits and question.result and all(question.definition.get(key) == value for key, value in same):
-            return question
+            plan, every = question.result["plan"], Region.of(bench.setup.space).names
+            if [each["name"] for each in plan["factors"]] == every and (
+                plan["power"] >= 0.5 or question.result["important"]
+            ):
+                return question
     return None
 
 
@@ -110,6 +115,10 @@ class _Modelling:
         finalists = self._race(trials.left - len(settings) * blocks)
         trials.check_any_worked()
         checked = self._validate(settings, blocks)
+        if self._search.forecast and self._search.optimum:
+            trials.explain(
+                *narration.unmet(self._search.aim.desires, self._search.forecast.predict(self._search.optimum))
+            )
         forecast, runs = self._search.forecast, len(trials.seen) + len(settings) * blocks
         if options.budget and runs < options.budget:
             trials.explain(Step("Budget", f"Only {runs:,} of {options.budget:,} runs were made: no new one is left."))
@@ -254,7 +263,7 @@ class _Modelling:
             text = f"Near this optimum the runs scatter only {scatter:.0%} as much, so smaller effects can show."
         text += f" The rest are screened again here: {listing(each.name for each in rest)}."
         self._trials.explain(Step("Second look", text, "second_look"))
-        options = replace(self._options.screening, effect=2 * self._options.effect, levels={})
+        options = replace(self._options.screening, effect=2 * self._options.screening.size.amount, levels={})
         nearby = Region(self._setup.space, rest, self._whole.fixed | search.optimum)
         self._second = self._run_screening(nearby, options, pilot=False)
         if wider := self._narrow(self._second, half_widths(self._whole, region)):

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
 
 from tunewright.procedures.checks import p_text
 from tunewright.procedures.findings import Analysis, Plan, Step
 from tunewright.runs.command import as_text
+from tunewright.stats.desirability import Desire
 from tunewright.stats.experiment import Factor
 from tunewright.stats.selection import kind_of
 
@@ -49,7 +52,9 @@ def design(plan: Plan, wanted_power: float) -> Step:
     text = f"{len(plan.factors)} factor{'s' * (len(plan.factors) > 1)} in {plan.runs:,} runs: "
     text += f"{plan.blocks:,} block{'s' * (plan.blocks > 1)} of about {plan.runs_per_block} on {plan.instances:,} "
     text += f"instance{'s' * (plan.instances > 1)}, in random order. A block has {plan.design}. "
-    text += f"The chance of finding a main effect of {plan.effect:.2g} standard deviations is {_chance(plan.power)}"
+    text += (
+        f"The typical chance of finding a main effect of {plan.effect:.2g} standard deviations is {_chance(plan.power)}"
+    )
     kinds = {"an interaction": plan.interaction_power, "a bend": plan.curvature_power}
     twice = [f"{_chance(power)} for {kind}" for kind, power in kinds.items() if not math.isnan(power)]
     text += f"; at twice that size it is {listing(twice)}." if twice else "."
@@ -89,7 +94,7 @@ def scale(analysis: Analysis) -> Step:
 
 
 def failures(failed: int, runs: int, left_out: int, causes: Sequence[str]) -> Step:
-    text = f"{failed:,} of {runs:,} runs failed. "
+    text = f"{failed:,} of the design's {runs:,} runs failed. "
     text += "They have no value and are left out of the effects. " if left_out else "They count at the penalty. "
     text += f"Whether a run fails depends on {listing(causes)}." if causes else "No factor clearly explains them."
     return Step("Failures", text, "levels, or a penalty on the response")
@@ -137,6 +142,13 @@ def model(analysis: Analysis) -> Step:
         inside = "inside" if max(map(abs, shape.coded.values())) <= 1 else "outside"
         text += f" Its level point is a {shape.kind}, {inside} the region."
     return Step("Model", text, "order, transform")
+
+
+def unmet(desires: Mapping[str, Desire], predicted: Mapping[str, float]) -> Iterator[Step]:
+    lost = [name for name, each in desires.items() if name in predicted and not each.worth(np.array(predicted[name]))]
+    if lost:
+        short = listing(f"{name} reaches only {predicted[name]:.4g}" for name in lost)
+        yield Step("Desire", f"No setting is predicted to meet every desire. At the nearest, {short}.", "desire")
 
 
 def correlations(pairs: Sequence[tuple[str, str, float]]) -> Iterator[Step]:

@@ -12,6 +12,8 @@ from tunewright.runs.instances import Instance
 from tunewright.runs.outcome import Outcome
 from tunewright.runs.responses import UNNAMED, Response
 
+PENALTY_CHECKS = 20
+
 
 class Objective:
     """A response, or with `gap` the percentage by which it falls short of the instance's reference."""
@@ -19,7 +21,7 @@ class Objective:
     def __init__(self, name: str | None, response: Response, *, gap: bool) -> None:
         self._name = name  # If None, the first result names it.
         self.response = response
-        self._gap = gap
+        self._gap, self._checked, self._worse_than_penalty = gap, 0, 0
         self._direction = 1 if self.response.goal == "min" else -1
         self.sign = 1 if gap else self._direction  # Turns a value into a cost.
         self.definition = [self._name, self.response.goal, self.response.measure, self.response.penalty, gap]
@@ -38,6 +40,8 @@ class Objective:
 
     def value(self, outcome: Outcome, instance: Instance) -> float | None:
         """None for a failure, unless the response declares a penalty."""
+        if outcome.ok and self.response.penalty is not None and self._checked < PENALTY_CHECKS:
+            self._check_penalty(self.against(outcome, None) or 0.0, self.response.penalty)
         return self.against(outcome, instance.reference)
 
     def against(self, outcome: Outcome, reference: float | None) -> float | None:
@@ -60,6 +64,16 @@ class Objective:
         """What a tuner minimises."""
         value = self.value(outcome, instance)
         return math.inf if value is None else self.sign * value
+
+    def _check_penalty(self, value: float, penalty: float) -> None:
+        """A penalty that beats most real results would make failing the best thing to do."""
+        self._checked += 1
+        self._worse_than_penalty += self._direction * (value - penalty) > 0
+        if self._worse_than_penalty > PENALTY_CHECKS / 4:
+            raise InputError(
+                f"penalty = {penalty:g} is better than runs that worked, such as {value:g}. It is in the units that the "
+                f"target gives for {self.name}, not a gap, and must be a bad value. The runs so far are kept."
+            )
 
 
 @dataclass(frozen=True)

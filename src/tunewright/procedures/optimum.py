@@ -35,10 +35,15 @@ def read_wishes(desire: Wishes | Sequence[str] | None) -> dict[str, list[float] 
     return {name: ends and list(map(float, ends)) for name, ends in wishes.items()}  # type: ignore[misc]
 
 
-def check_wishes(wishes: Wishes, responses: Sequence[str]) -> None:
-    for name in wishes:
-        if name not in responses:
-            raise InputError(f"desire names {name!r}, which is not a response; {suggest(name, responses)}")
+def check_wishes(wishes: Wishes, goals: Mapping[str, str | None]) -> None:
+    """`goals` has every response, with its direction where one was declared."""
+    for name, ends in wishes.items():
+        if name not in goals:
+            raise InputError(f"desire names {name!r}, which is not a response; {suggest(name, goals)}")
+        if ends and len(ends) == 2 and goals[name] not in (None, "max" if ends[1] > ends[0] else "min"):
+            raise InputError(
+                f"the goal of {name} is {goals[name]}, so its desire is {ends[1]:g}:{ends[0]:g}, worst first"
+            )
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class Aim:
     @classmethod
     def of(cls, table: RunTable, analyses: Mapping[str, Analysis], wishes: Wishes) -> Aim:
         """A response without limits is worth 0 at its worst prediction for these runs, and 1 at its best."""
-        check_wishes(wishes, list(table.responses))
+        check_wishes(wishes, dict.fromkeys(table.responses))
         desires = {}
         for name, ends in wishes.items():
             if name in analyses:

@@ -55,7 +55,7 @@ class ModelOptions:
     """As `Study.model` describes them."""
 
     budget: int | None = None
-    effect: float = 0.5
+    effect: float | str = 0.5
     power: float = 0.8
     factors: Sequence[str] | None = None
     levels: Mapping[str, Sequence[Any]] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -46,7 +47,14 @@ class Region:
         if not factors:
             raise InputError("no parameter has more than one possible value, so there is nothing to vary")
         defaults = {name: each.default for name, each in space.parameters.items() if each.default is not NO_DEFAULT}
-        return cls(space, tuple(factors), defaults | space.baseline)._feasible()
+        region = cls(space, tuple(factors), defaults | space.baseline)._feasible()
+        if names:
+            x = region.place(np.random.default_rng(0).uniform(-1.1, 1.1, (2_000, len(factors))).clip(-1, 1)).x
+            for slot in itertools.compress(region._slots, np.isnan(x).all(axis=0)):
+                raise InputError(
+                    f"{slot.name} would have no effect: it needs {slot.requirement}; name that as a factor too"
+                )
+        return region
 
     @property
     def names(self) -> list[str]:

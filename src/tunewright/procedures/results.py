@@ -75,6 +75,8 @@ class Tuned:
         The search's distinct runs, stored or new, and how many of them failed.
     free_runs, confirmation_runs
         Runs outside the budget: other questions' that served as evidence, and those behind the verdict.
+    alternatives, relevance
+        EVOCA's last population, best first; and REVAC's share for each parameter, largest first.
     """
 
     best: Config
@@ -86,6 +88,8 @@ class Tuned:
     failures: int
     free_runs: int
     confirmation_runs: int
+    alternatives: list[Config] = field(default_factory=list)
+    relevance: dict[str, float] = field(default_factory=dict)
     notes: tuple[str, ...]
 
 

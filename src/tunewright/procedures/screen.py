@@ -74,11 +74,11 @@ class Screening:
         trials, options = self._trials, self._options
         effect, pace = self._pilot(self._pilot_blocks)
         plan = _plan(self._sizing, options, effect, self._pilot_blocks, pace)
+        if dry_run:
+            return _only(plan, [*trials.steps, narration.design(plan, options.power)], self._sizing, self._spent)
         trials.explain(narration.design(plan, options.power))
         if plan.seconds and plan.seconds > 60:
             self._setup.display.announce(f"At the pilot's pace, that takes about {plan.seconds / 60:,.0f} min.")
-        if dry_run:
-            return _only(plan, trials.steps, self._sizing, self._spent)
         in_two = options.budget is not None and options.fold == "after"
         self._run_blocks("Screening", max(plan.blocks // 2, 1) if in_two else plan.blocks)
         trials.check_any_worked()

@@ -35,6 +35,8 @@ class Found:
     runs: int
     failures: int
     free_runs: int
+    alternatives: list[Config]
+    relevance: dict[str, float]
 
 
 class Search:
@@ -57,7 +59,8 @@ class Search:
         best = self._questions.incumbent(self._question.id)
         assert best is not None
         free = len(own.keys() | {run.key for run in self._free}) - len(counted)
-        return Found(best, len(counted), sum(not run.outcome.ok for run in counted), free)
+        terms, failures = self._questions.legs(self._question.id)[-1].terms, sum(not run.outcome.ok for run in counted)
+        return Found(best, len(counted), failures, free, terms.get("alternatives", []), terms.get("relevance", {}))
 
     def _leg_for(self, budget: int, lookahead: int | None) -> Leg:
         """The last leg if its terms still apply, or else a new one that carries on from it."""
@@ -111,6 +114,8 @@ class Search:
         if on_record:
             first_runs.end()
             self._note_incumbent(tuner, told, final=True)
+            extras = {name: getattr(tuner, name)() for name in ("alternatives", "relevance") if hasattr(tuner, name)}
+            self._questions.set_terms(leg.id, leg.terms | extras)
             self._questions.finish_leg(leg.id)
         return on_record
 

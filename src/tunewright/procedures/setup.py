@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tunewright.errors import InputError
 from tunewright.procedures.objective import Objective
 from tunewright.procedures.split import Split, split_instances
 from tunewright.runs.database import Database
@@ -21,7 +22,7 @@ from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
 from tunewright.runs.runner import Runner
 from tunewright.runs.store import Store
-from tunewright.runs.targets import FunctionTarget, Target
+from tunewright.runs.targets import CommandTarget, FunctionTarget, Target
 from tunewright.space import Space
 
 
@@ -82,11 +83,26 @@ class Setup:
 
     def split(self, *, hold_out: bool) -> Split:
         """Identify the instances anew, since their files may have been edited since the last question."""
+        several = len(self.instances) + len(self.test_instances or ()) > 1
+        if isinstance(self.target, CommandTarget) and several and "instance" not in self.target.template.named:
+            raise InputError("the command has no {instance}, so every instance would count the same run again")
         train = identify(self.instances, self.folder, self.references, self.properties, label="instance")
         test = None
         if self.test_instances is not None:
             test = identify(self.test_instances, self.folder, self.references, self.properties, label="test instance")
         return split_instances(train, test, hold_out=hold_out)
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        if (
+            isinstance(self.target, CommandTarget)
+            and "seed" not in self.target.template.named
+            and not self.deterministic
+        ):
+            return (
+                "The command has no {seed}. Pass it on; or if the target uses no randomness, set deterministic = true.",
+            )
+        return ()
 
     def pool(self) -> Pool:
         if isinstance(self.target, FunctionTarget) and self.workers == 1 and self.limits == Limits():
@@ -104,6 +120,8 @@ class Setup:
     @contextmanager
     def bench(self, split: Split) -> Iterator[Bench]:
         identity = self.target.identity()  # First, so that a missing program leaves no empty store behind.
+        for caution in self.cautions:
+            self.display.announce(caution)
         with ExitStack() as stack:
             database = stack.enter_context(self.database())
             stack.enter_context(database.writing())

@@ -57,7 +57,12 @@ def split_instances(train: list[Instance], test: list[Instance] | None, *, hold_
     if not hold_out or len(distinct) < 2 * LEAST_HELD_OUT:
         return Split(train, train, "seeds")
     shuffled = sorted(distinct, key=lambda each: digest(each.content if each.file else each.name))
-    held = {each.content for each in shuffled[: max(LEAST_HELD_OUT, round(HELD_OUT_SHARE * len(distinct)))]}
+    count = max(LEAST_HELD_OUT, round(HELD_OUT_SHARE * len(distinct)))
+    chosen = shuffled[:count]
+    if distinct[0].properties:  # Evenly along the properties, so that no size is missing from either side.
+        shuffled.sort(key=lambda each: [(isinstance(fact, str), fact) for fact in each.properties.values()])
+        chosen = [shuffled[int((at + 0.5) * len(shuffled) / count)] for at in range(count)]
+    held = {each.content for each in chosen}
     kept = [each for each in train if each.content not in held]
     return Split(kept, [each for each in distinct if each.content in held], "held out")
 

@@ -80,6 +80,9 @@ class SurfaceSearch:
 
     def use_up_budget(self) -> None:
         if self._options.budget and self.composites and self.spare > 0:
+            self._trials.explain(
+                Step("Budget", f"The {self.spare:,} runs left over add blocks to this design.", "budget")
+            )
             self._add_blocks(math.ceil(self.spare / len(self.composites[-1].settings)))
             self._fit()
 
@@ -87,7 +90,7 @@ class SurfaceSearch:
         composite, options = Composite(region, self._setup.seed), self._options
         if not (size := len(composite.settings)) or self.spare <= 0:
             return False
-        blocks = options.replicates or composite.blocks_for(options.effect, options.power)
+        blocks = options.replicates or composite.blocks_for(options.screening.size.amount, options.power)
         if options.budget:
             blocks = min(blocks, max(int(FOR_ONE_COMPOSITE * self.spare / size), 2))
         blocks = min(blocks, len(self._bench.split.train)) if self._setup.exact else blocks

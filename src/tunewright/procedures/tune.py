@@ -47,6 +47,8 @@ def tune(
             failures=found.failures,
             free_runs=found.free_runs,
             confirmation_runs=confirmation_runs,
+            alternatives=list(map(setup.space.validate, found.alternatives)),
+            relevance=dict(sorted(found.relevance.items(), key=lambda item: -item[1])),
             notes=_notes(setup, found, budget),
         )
         bench.questions.answer(question.id, plain(tuned))

@@ -28,6 +28,7 @@ def answer(result: Result | Analysed) -> list[str]:
         case Modelled():
             by_model = result.best == result.optimum
             source = "The fitted model" if by_model else "A race between the best settings, predicted and measured,"
+            source = source if len(result.finalists) > 1 else "The screening"
             if result.analyses and not result.adequate:
                 source = "No quadratic describes the surface, but a race on fresh runs"
             return [f"{source} {_changes(result.baseline, result.best)}.", *_judged(result.verdict)]
@@ -60,6 +61,8 @@ def _judged(verdict: Verdict | None) -> list[str]:
     new, old = words.means(verdict)
     change = "" if math.isnan(verdict.relative) else f" ({words.number(verdict.relative, signed=True, digits=3)}%)"
     claim = f"On {where}, {words.headline(verdict)}: the mean {verdict.response} is {new} against {old}{change}."
+    if math.isnan(verdict.mean):
+        claim = f"On {where}, {words.headline(verdict)}, and there is no pair of runs in which both worked."
     low, high = (words.number(end, signed=True) for end in verdict.interval)
     doubt = f"The {100 * verdict.confidence:.3g}% interval of the difference runs from {low} to {high}"
     if verdict.unit == "exact":

@@ -28,6 +28,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
     note: str = ""
+    same_units: bool = True  # False if the rows are about different things, so that each number gets its own digits.
 
     @property
     def numeric(self) -> list[bool]:
@@ -36,7 +37,7 @@ class Table:
 
     @property
     def texts(self) -> list[list[str]]:
-        places = [_decimals(column) for column in zip(*self.rows, strict=True)]
+        places = [_decimals(column) if self.same_units else None for column in zip(*self.rows, strict=True)]
         return [list(map(_text, row, places)) for row in self.rows]
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from tunewright.procedures.findings import Analysed, Modelled, Screened
+from collections.abc import Mapping
+
+from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screened
 from tunewright.procedures.narration import listing
 from tunewright.procedures.run_sheet import Designed
 from tunewright.procedures.screening_layout import ROMAN
@@ -22,8 +24,7 @@ def planned_text(screened: Screened) -> str:
 
 
 def screened_text(screened: Screened) -> str:
-    others = [f"For {name}: {listing(each.important)}." for name, each in list(screened.analyses.items())[1:]]
-    return paragraphs("\n".join(answer(screened)), _table(summaries.screening(screened)), "\n".join(others))
+    return paragraphs("\n".join(answer(screened)), _table(summaries.screening(screened)), _others(screened.analyses))
 
 
 def modelled_text(modelled: Modelled, command: str | None) -> str:
@@ -33,10 +34,12 @@ def modelled_text(modelled: Modelled, command: str | None) -> str:
     notes += ["A quadratic does not describe this surface, so trust the verdict and not the model."] * (
         bool(modelled.analyses) and not modelled.adequate
     )
+    notes += [step.text for step in modelled.steps if step.title == "Desire"]
     others = [each for each in list(modelled.verdicts.values())[1:] if each.blocks]
     return paragraphs(
         best_text(spent, modelled.baseline, modelled.best, command, [" ".join(notes)], modelled.verdict),
         "\n".join(f"In {v.response} it is {v.outcome}: {' against '.join(words.means(v))}." for v in others),
+        _table(summaries.desires(modelled.desires, modelled.predicted)) if modelled.desires else None,
     )
 
 
@@ -46,7 +49,7 @@ def analysed_text(analysed: Analysed) -> str:
         tables += [f"{analysis.label}:\n{_table(summaries.effects(analysis, analysed.table.unit))}"]
         tables += [_table(summaries.coefficients(analysis))] if analysis.surface.terms else []
     steps = "\n".join(f"{step.title}: {step.text}" for step in analysed.steps)
-    return paragraphs(steps, *tables, "\n".join(answer(analysed)))
+    return paragraphs(steps, *tables, "\n".join(answer(analysed)), _others(analysed.analyses))
 
 
 def designed_text(designed: Designed) -> str:
@@ -59,6 +62,12 @@ def designed_text(designed: Designed) -> str:
     chains = [" = ".join(chain[:8]) + " = ..." * (len(chain) > 8) for chain in designed.aliases]
     aliases = [f"Aliased: {listing(chains, 16)}."] if chains else []
     return "\n".join([text.strip(), *aliases, *designed.notes])
+
+
+def _others(analyses: Mapping[str, Analysis]) -> str:
+    return "\n".join(
+        f"What matters for {name}: {listing(each.important)}." for name, each in list(analyses.items())[1:]
+    )
 
 
 def _table(table: Table) -> str:

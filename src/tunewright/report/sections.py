@@ -25,12 +25,16 @@ Parts = list[Table | Chart | Section]
 
 def of_study(title: str, history: History) -> Document:
     sections = []
-    screened_apart = any(each.verb == "screen" for each in history.answers)
+    shown = [(each.result.runs, each.result.steps) for each in history.answers if isinstance(each.result, Screened)]
     for position, each in enumerate(history.answers):
         text = [" ".join(answer(each.result))] * bool(position) + [OUTDATED] * (not each.current)
         sections.append(_question(each, text, history))
         if isinstance(result := each.result, Modelled):
-            own = None if screened_apart and result.free_runs else result.screening
+            own = (
+                None
+                if result.screening and (result.screening.runs, result.screening.steps) in shown
+                else result.screening
+            )
             for name, screened in (("Screening for the model", own), ("Second look", result.second_screening)):
                 sections += [_screening(name, [" ".join(answer(screened))], screened)] if screened else []
     sections += [_failures(history)] if history.failures else []
@@ -46,9 +50,8 @@ def of_study(title: str, history: History) -> Document:
 def of_sheet(title: str, analysed: Analysed) -> Document:
     parts: Parts = [summaries.configurations({"optimum": analysed.optimum})] if analysed.optimum else []
     parts += [summaries.desires(analysed.desires, analysed.predicted)] if analysed.desires else []
-    optimum = analysed.optimum and [float(f.code([analysed.optimum[f.name]])[0]) for f in analysed.table.factors]
     parts += _responses(
-        analysed.analyses, analysed.table, analysed.correlations, optimum or None, surface=bool(optimum)
+        analysed.analyses, analysed.table, analysed.correlations, analysed.coded_optimum, surface=bool(analysed.optimum)
     )
     return Document(title, answer(analysed), "", [Section("Analysis", [], parts, analysed.steps)])
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
+
 from tunewright.procedures.findings import Analysis, Modelled, Plan, Screened
 from tunewright.procedures.narration import level, listing
 from tunewright.procedures.results import StudyStatus, Verdict
@@ -26,6 +28,7 @@ def configurations(configs: Mapping[str, Config]) -> Table:
 
 def verdicts(every: Iterable[Verdict]) -> Table:
     header = ["configuration", "response", "verdict", "mean", "baseline", "difference", "from", "to", "p", "failures"]
+    note = "The difference is new minus old, with its interval. Failures are those of new, then of old."
     rows = [
         [
             v.name,
@@ -35,12 +38,12 @@ def verdicts(every: Iterable[Verdict]) -> Table:
             v.baseline_mean,
             v.difference,
             *v.interval,
-            Probability(v.p),
-            v.failures,
+            Probability(v.p if v.interval[1] < math.inf else math.nan),
+            f"{v.failures}, {v.baseline_failures}",
         ]
         for v in every
     ]
-    return Table("Verdicts", header, rows, "The difference is new minus old, with its interval.")
+    return Table("Verdicts", header, rows, note, same_units=False)
 
 
 def planned(plan: Plan) -> Table:
@@ -62,8 +65,15 @@ def screening(screened: Screened) -> Table:
             ]
             through += ["failures"] * bool(screened.failures and name in screened.failures.important)
             main = (mains[name].size, *mains[name].interval) if name in mains else (None,) * 3
-            rows.append([name, *_levels(factors[name]), finding, *main, listing(through, 4) if through else ""])
-    note = f"A main effect is high minus low in {analysis.label}, with its 95% interval." if analysis else ""
+            rows.append(
+                [name, *_levels(factors[name], analysis), finding, *main, listing(through, 4) if through else ""]
+            )
+    note = ""
+    if analysis:
+        studied = {each.name: each for each in analysis.surface.factors}
+        rows += [[e.name, *_levels(studied[e.name]), "a property", e.size, *e.interval, ""] for e in analysis.between]
+        note = f"A main effect is high minus low in {analysis.label}, with its 95% interval. It is an average over the "
+        note += "levels of all the others, a component's own parameters included."
     return Table(
         "Parameters", ["parameter", "low", "high", "finding", "main effect", "from", "to", "also through"], rows, note
     )
@@ -74,13 +84,14 @@ def effects(analysis: Analysis, unit: str) -> Table:
     listed = [each for each in analysis.effects if few or each.finding != "none" or len(each.term) == 1]
     across = unit != "run"
     rows = [
-        [each.name, each.size, *each.interval, each.t, Probability(each.p)]
+        [each.name, each.size, *each.interval, abs(each.t), Probability(each.p)]
         + [Probability(each.p_across)] * across
         + [FINDINGS[each.finding]]
         for each in [*listed, *analysis.between]
     ]
-    header = ["term", "effect", "from", "to", "t", "adjusted p", *[f"p across {unit}s"] * across, "finding"]
+    header = ["term", "effect", "from", "to", "|t|", "adjusted p", *[f"p across {unit}s"] * across, "finding"]
     note = f"In {analysis.label}: high minus low; for a square, ends less middle; for a longer choice, its range."
+    note += f" The interval is across {unit}s; |t| and the adjusted p are against the residual." * across
     note += f" {len(analysis.effects) - len(listed)} other terms showed nothing." * (
         len(analysis.effects) > len(listed)
     )
@@ -101,7 +112,7 @@ def coefficients(analysis: Analysis) -> Table:
 
 def natural(analysis: Analysis) -> Table:
     note = "The same equation in the factors' own units. Export it for all digits, which its terms need."
-    return Table("Natural coefficients", ["term", "estimate"], list(analysis.natural.items()), note)
+    return Table("Natural coefficients", ["term", "estimate"], list(analysis.natural.items()), note, same_units=False)
 
 
 def orders(analysis: Analysis) -> Table:
@@ -148,7 +159,8 @@ def finalists(modelled: Modelled) -> Table:
 def desires(wanted: Mapping[str, Desire], predicted: Mapping[str, float]) -> Table:
     rows = [[name, each.worst, each.best, each.other_worst, predicted.get(name)] for name, each in wanted.items()]
     header = ["response", "worth 0 at", "worth 1 at", "worth 0 again at", "predicted at the optimum"]
-    return Table("Desirability", header, rows, "The optimum has the highest geometric mean of these worths.")
+    note = "The optimum has the highest geometric mean of these worths. With references, the objective is its gap."
+    return Table("Desirability", header, rows, note, same_units=False)
 
 
 def questions(status: StudyStatus) -> Table:
@@ -159,7 +171,14 @@ def questions(status: StudyStatus) -> Table:
     return Table("Questions", ["number", "verb", "tuner", "state", "runs", "version of the target"], rows)
 
 
-def _levels(factor: Factor) -> Sequence[str]:
+def _levels(factor: Factor, analysis: Analysis | None = None) -> Sequence[str]:
+    """For a longer choice, the values with the lowest and the highest response, if those are known."""
     if factor.ordered or len(factor.values) == 2:
         return level(factor, -1), level(factor, 1)
-    return f"{len(factor.values)} values", ""
+    if not analysis or (factor.name,) not in analysis.surface.terms:
+        return f"{len(factor.values)} values", ""
+    codes = factor.code(factor.values)
+    fitted = analysis.surface.fitted(
+        np.where([each == factor for each in analysis.surface.factors], codes[:, None], np.nan)
+    )
+    return level(factor, codes[fitted.argmin()]), level(factor, codes[fitted.argmax()])

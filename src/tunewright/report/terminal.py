@@ -105,7 +105,10 @@ def question_text(question: QuestionStatus) -> str:
             change = (
                 "" if not verdict["relative"] else f" ({words.number(verdict['relative'], signed=True, digits=3)}%)"
             )
-            rows.append(("Verdict", f"{verdict['outcome']}: {verdict['name']} against {verdict['baseline']}{change}"))
+            what = f" in {verdict['response']}" * (question.verb == "model")
+            rows.append(
+                ("Verdict", f"{verdict['outcome']}{what}: {verdict['name']} against {verdict['baseline']}{change}")
+            )
     return f"{title}\n{aligned(rows)}".rstrip()
 
 

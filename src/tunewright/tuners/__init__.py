@@ -7,7 +7,17 @@ from tunewright.tuners.protocol import Block, Problem, Trial, Tuner, TunerFactor
 
 __all__ = ["BUILT_IN", "Block", "Problem", "Trial", "Tuner", "TunerFactory", "check_tuner", "find_tuner"]
 
-BUILT_IN = {"auto": "Auto", "random": "RandomSearch"}
+BUILT_IN = {
+    "auto": "auto.Auto",
+    "evoca": "evoca.Evoca",
+    "frace": "frace.FRace",
+    "irace": "irace.IRace",
+    "paramils": "paramils.FocusedILS",
+    "paramils-basic": "paramils.BasicILS",
+    "revac": "revac.Revac",
+    "spo": "spo.Spo",
+    "random": "random.RandomSearch",
+}
 
 
 def check_tuner(tuner: object) -> None:
@@ -19,5 +29,6 @@ def find_tuner(name: str | TunerFactory) -> TunerFactory:
     check_tuner(name)
     if not isinstance(name, str):
         return name
-    factory: TunerFactory = getattr(import_module(f"{__name__}.{name}"), BUILT_IN[name])
+    module, _, kind = BUILT_IN[name].partition(".")
+    factory: TunerFactory = getattr(import_module(f"{__name__}.{module}"), kind)
     return factory

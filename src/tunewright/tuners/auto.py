@@ -8,17 +8,16 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict, deque
-from contextlib import AbstractContextManager
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from tunewright.space import Config
 from tunewright.space.coding import Points
 from tunewright.stats import paired
 from tunewright.stats.experiment import numbered
+from tunewright.tuners.ledger import Key, key
 from tunewright.tuners.protocol import Block, Problem, Trial
-from tunewright.tuners.surrogate import Surrogate
+from tunewright.tuners.surrogate import Surrogate, one_thread
 
 BLOCK_SIZE = 10
 OPENING_SHARE = 0.2
@@ -36,13 +35,12 @@ class Auto:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._coding, self._rng = problem, problem.space.coding, problem.rng
         self._surrogate = Surrogate(self._coding.levels, problem.rng)
-        self._threads = ThreadpoolController()
         self._every = self._coding.every(SMALL_SPACE)
         self._block_size = min(BLOCK_SIZE, max(2, math.ceil(len(self._every) / 2))) if self._every else BLOCK_SIZE
         self._results = list(problem.evidence)
-        self._taken: dict[Block, set[tuple[object, ...]]] = defaultdict(set)
+        self._taken: dict[Block, set[Key]] = defaultdict(set)
         for trial, _ in problem.evidence:
-            self._taken[trial.block].add(_key(trial.config))
+            self._taken[trial.block].add(key(trial.config))
         self._block_number = len(self._taken) if problem.blocks else 0
         self._points = self._coding.encode([])
         self._leaders = self._coding.encode([problem.space.baseline])
@@ -53,7 +51,7 @@ class Auto:
 
     def ask(self) -> Trial | None:
         if not self._queue and (len(self._results) >= self._block_size or not self._outstanding):
-            with self._one_thread():
+            with one_thread():
                 self._propose()
         if not self._queue:
             return None
@@ -69,7 +67,7 @@ class Auto:
         if self._unspent > 0 or self._outstanding or not self._results:
             return self._leaders[:1].configs()[0]
         if self._answer is None:
-            with self._one_thread():
+            with one_thread():
                 self._answer = self._overrule(self._choose())
         return self._answer
 
@@ -79,7 +77,7 @@ class Auto:
         wanted = max(2, round(OPENING_SHARE * self._problem.budget / size)) * size
         if self._every:
             wanted = min(wanted, 3 * len(self._every))
-        known = len({_key(trial.config) for trial, _ in self._results})
+        known = len({key(trial.config) for trial, _ in self._results})
         if (count := min(wanted - known, self._unspent)) > 0:
             configs = [self._problem.space.baseline, *self._coding.latin_hypercube(count - 1, self._rng).configs()]
             for start in range(0, count, size):
@@ -134,27 +132,27 @@ class Auto:
                 )
             ]
 
-        failed = {_key(trial.config) for trial, cost in self._results if cost == math.inf}
+        failed = {key(trial.config) for trial, cost in self._results if cost == math.inf}
         if failed or self._problem.blocks == 1 or len(self._results) < 2 * BLOCK_SIZE:
             # An untried point may lie beyond a cliff, and a thin model cannot vouch for one.
             ranked = cautious(
                 self._points[np.argsort(self._surrogate.mean(self._points), kind="stable")[:2_000]]
             ).configs()
-            return next((config for config in ranked if _key(config) not in failed), ranked[0])
+            return next((config for config in ranked if key(config) not in failed), ranked[0])
         for _ in range(3):
             self._leaders = cautious(self._candidates(2 * CANDIDATES))[:LEADERS]
         return self._leaders[:1].configs()[0]
 
     def _overrule(self, choice: Config) -> Config:
         """Standings aim at the typical run. Where raw costs on shared blocks show a better mean, they win."""
-        table: dict[tuple[object, ...], dict[Block, float]] = defaultdict(dict)
+        table: dict[Key, dict[Block, float]] = defaultdict(dict)
         for trial, cost in self._results:
-            table[_key(trial.config)][trial.block] = cost
-        for rival in sorted(table, key=lambda key: -len(table[key])):
-            ours = table.get(_key(choice), {})
+            table[key(trial.config)][trial.block] = cost
+        for rival in sorted(table, key=lambda each: -len(table[each])):
+            ours = table.get(key(choice), {})
             shared = np.array([(ours[block], cost) for block, cost in table[rival].items() if block in ours])
             if len(shared) and _beats(shared, exact=len(shared) == self._problem.blocks):
-                choice = dict(rival)  # type: ignore[arg-type]
+                choice = dict(rival)
         return choice
 
     def _next_block(self) -> Block:
@@ -165,19 +163,10 @@ class Auto:
                 return block
 
     def _enqueue(self, config: Config, block: Block) -> bool:
-        if is_new := _key(config) not in self._taken[block]:
-            self._taken[block].add(_key(config))
+        if is_new := key(config) not in self._taken[block]:
+            self._taken[block].add(key(config))
             self._queue.append(Trial(config, block))
         return is_new
-
-    def _one_thread(self) -> AbstractContextManager[object]:
-        """Matrices this small gain nothing from threads, which would disturb the runs and vary the rounding."""
-        limit: AbstractContextManager[object] = self._threads.limit(limits=1, user_api="blas")
-        return limit
-
-
-def _key(config: Config) -> tuple[object, ...]:
-    return tuple(config.items())
 
 
 def _beats(costs: np.ndarray, *, exact: bool) -> bool:

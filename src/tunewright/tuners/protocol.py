@@ -57,6 +57,8 @@ class Problem:
 
 
 class Tuner(Protocol):
+    """It may also have ``alternatives()`` and ``relevance()``, which are called at the end for those of `Tuned`."""
+
     def ask(self) -> Trial | None:
         """The next trial. None means "tell me more first", or "finished" when nothing is outstanding."""
 

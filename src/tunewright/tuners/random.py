@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from tunewright.space import Config
+from tunewright.tuners.ledger import best_first, key
 from tunewright.tuners.protocol import Problem, Trial
 
 
@@ -23,7 +24,7 @@ class RandomSearch:
         self._configs = _draw(problem, math.ceil(problem.budget / depth))
         depth = min(math.ceil(problem.budget / len(self._configs)), most_blocks)
         blocks = [problem.block(number) for number in range(depth)]
-        self._rows = {tuple(config.items()): row for row, config in enumerate(self._configs)}
+        self._rows = {key(config): row for row, config in enumerate(self._configs)}
         self._columns = {block: column for column, block in enumerate(blocks)}
         self._costs = np.full((len(self._configs), depth), np.nan)
         self._trials = (Trial(config, block) for block in blocks for config in self._configs)
@@ -34,16 +35,12 @@ class RandomSearch:
         return next(self._trials, None)
 
     def tell(self, trial: Trial, cost: float) -> None:
-        row, column = self._rows.get(tuple(trial.config.items())), self._columns.get(trial.block)
+        row, column = self._rows.get(key(trial.config)), self._columns.get(trial.block)
         if row is not None and column is not None:
             self._costs[row, column] = cost
 
     def best(self) -> Config:
-        """The fewest failures, then the lowest mean. Costs are centred by block, since the last block has gaps."""
-        worked, made = np.isfinite(self._costs), np.maximum((~np.isnan(self._costs)).sum(axis=1), 1)
-        costs = np.where(worked, self._costs, 0)
-        excess = np.where(worked, costs - costs.sum(axis=0) / np.maximum(worked.sum(axis=0), 1), 0)
-        return self._configs[int(np.lexsort((excess.sum(axis=1) / made, -worked.sum(axis=1) / made))[0])]
+        return self._configs[int(best_first(self._costs.T)[0])]
 
 
 def _draw(problem: Problem, count: int) -> list[Config]:

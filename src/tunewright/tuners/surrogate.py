@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
+from contextlib import AbstractContextManager
+from functools import cache
 
 import numpy as np
 from scipy.special import ndtri
+from threadpoolctl import ThreadpoolController
 
 from tunewright.space.coding import Points
 from tunewright.stats.experiment import Floats, Integers, group_means
@@ -17,6 +20,15 @@ KERNEL_GROWTH = 1.4
 RAW_SHARE = 0.5
 BOLDNESS = 1.2  # A model that is refitted only now and then is too sure of itself.
 FAILURE_WEIGHT = 10.0  # In standard deviations of the standings: what a certain failure adds.
+
+
+_threads = cache(ThreadpoolController)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Matrices this small gain nothing from threads, which would disturb the runs and vary the rounding."""
+    limit: AbstractContextManager[object] = _threads().limit(limits=1, user_api="blas")
+    return limit
 
 
 class Regression:

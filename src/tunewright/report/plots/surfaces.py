@@ -85,7 +85,7 @@ def surface_charts(analysis: Analysis, table: RunTable, optimum: Sequence[float]
     rest = "with the other factors at the " + ("centre" if optimum is None else "optimum")
     names = " and ".join(table.factors[at].name for at in pairs[0])
     charts.append(Chart("Response surface", f"The prediction over {names}, {rest}.", surface))
-    caption = f"Yellow is better, {rest}{'' if optimum is None else ', which the star marks'}."
+    caption = f"Yellow is better for this response, {rest}{'' if optimum is None else ', which the star marks'}."
     return [*charts, Chart("Contours", caption, contours, wide=len(pairs) > 1)]
 
 
