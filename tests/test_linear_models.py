@@ -110,7 +110,7 @@ def test_across_unequal_units_the_error_rate_holds_where_the_pooled_one_does_not
     [
         (designs.factorial(4), "Lenth"),
         (designs.fraction(6, runs=16).with_centre(2).replicated(2), "planned"),
-        (designs.plackett_burman(9, runs=24).with_centre(2), "stepwise"),
+        (designs.plackett_burman(9, runs=24), "stepwise"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

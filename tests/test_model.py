@@ -220,3 +220,18 @@ def test_a_desire_against_the_goal_is_refused_and_one_out_of_reach_is_named():
     with pytest.raises(tw.InputError, match="the goal of cost is min, so its desire is 40:20"):
         study.model(desire={"cost": (20, 40)})
     assert "No setting is predicted to meet every desire" in story(study.model(desire={"cost": (5, 0)}))
+
+
+def test_a_logarithm_does_not_let_many_small_instances_outvote_the_mean():
+    def target(c, instance, seed):
+        level = 1000 * (2 + c["x0"]) if instance % 4 == 0 else 10 * (2 - c["x0"])
+        return level * math.exp(noisy(lambda c: -20, 0.05)(c, 0, seed))
+
+    modelled = tw.Study(target, cube(2), range(20), test_instances=range(20, 40)).model()
+    assert modelled.best["x0"] == -1
+    assert "would hide what moves its mean" in story(modelled.screening)
+
+
+@pytest.mark.parametrize("budget", [1, 2, 5])
+def test_a_tiny_budget_with_named_responses(budget):
+    assert tw.Study(lambda c, *_: {"y": c["x0"]}, cube(3), range(20)).model(budget, confirm=0).runs == budget

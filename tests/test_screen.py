@@ -282,3 +282,29 @@ def test_a_factor_that_its_held_parent_switches_off_is_refused():
     space = tw.Space({"tabu": tw.Component(default=False), "tenure": tw.Integer(1, 9, when="tabu")})
     with pytest.raises(tw.InputError, match="tenure would have no effect: it needs 'tabu'"):
         screen(lambda c: 0, space, factors=["tenure"])
+
+
+def test_a_factor_that_moves_the_mean_only_through_its_tail_is_kept():
+    def target(config, instance, seed):
+        return math.exp((0.8 + 0.7 * config["x0"]) * random.Random(f"{config} {seed}").gauss())
+
+    assert "x0" in tw.Study(target, cube(2), range(20)).screen(0.3).important
+
+
+@pytest.mark.parametrize("budget", range(6, 21))
+def test_a_towering_effect_is_found_on_any_column_and_frames_no_other(budget):
+    """A centre run once took Lenth's method away, and too few runs blamed the last factor's effect on the first."""
+    space = cube(5 if budget < 12 else 15)
+    screened = screen(lambda c: 300 * c[space.names[-1]], space, budget=budget)
+    assert space.names[-1] in screened.important + screened.undecided
+    assert set(screened.important) <= {space.names[-1]}
+
+
+def test_every_value_of_an_ordinal_is_run():
+    space = tw.Space({"k": tw.Ordinal([0, 1, 2, 3, 4]), "x": tw.Real(0, 1)})
+    assert screen(lambda c: -10 * (c["k"] == 1), space).important == ["k"]
+
+
+@pytest.mark.parametrize("budget", [100, 200])
+def test_folding_afterwards_spends_the_whole_budget_too(budget):
+    assert screen(lambda c: c["x0"], cube(2), budget=budget, fold="after").runs == budget

@@ -247,3 +247,21 @@ def test_a_count_among_the_results_is_not_taken_for_a_factor():
     frame = pd.DataFrame(ROWS, columns=HEADER).assign(solved=[3, 4, 4, 5, 6, 4, 5, 4, 3, 4, 5, 4])
     with pytest.raises(tw.InputError, match="solved has 4 values, so it may or may not be a factor"):
         tw.analyse(frame)
+
+
+@pytest.mark.parametrize("options", [{"runs": 8}, {"kind": "plackett-burman", "runs": 12}, {"runs": 8, "centre": 1}])
+def test_a_huge_effect_survives_a_missing_result(options):
+    frame = pd.DataFrame(tw.design(7, **options).rows)
+    frame["response"] = (50 + 20 * frame.G + frame.run * 7 % 5 / 4).mask(frame.run == 1)
+    assert tw.analyse(frame, factors=list("ABCDEFG")).important == ["G"]
+
+
+def test_a_narrow_range_keeps_its_centre():
+    assert {row["f"] for row in tw.design({"f": (1e6, 1e6 + 4)}, kind="composite").rows} == {1e6, 1e6 + 2, 1e6 + 4}
+
+
+def test_an_optimum_keeps_to_the_space():
+    space = tw.Space({"n": tw.Integer(1, 9), "a": tw.Real(0, 1), "b": tw.Real(0, 1)}, forbid=["a + b > 1.5"])
+    frame = pd.DataFrame(tw.design(space, kind="composite").rows)
+    optimum = tw.analyse(frame.assign(response=(frame.n - 3.4) ** 2 - 2 * frame.a - frame.b), factors=space).optimum
+    assert optimum == pytest.approx({"n": 3, "a": 1, "b": 0.5}, abs=0.01)

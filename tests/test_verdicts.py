@@ -248,5 +248,5 @@ def test_a_penalty_that_beats_real_results_is_refused():
 
 def test_a_command_that_ignores_its_instances_is_refused():
     study = tw.Study(tw.Command("{python} -c 1 {x} {seed}"), LINE, range(12), timeout=5)
-    with pytest.raises(tw.InputError, match="the command has no {instance}"):
+    with pytest.raises(tw.InputError, match=r"the command has no \{instance\}"):
         study.compare({"a": {}, "b": {"x": 0}})

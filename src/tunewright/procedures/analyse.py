@@ -16,7 +16,7 @@ from tunewright.procedures.region import Region
 from tunewright.space import Config
 from tunewright.stats.experiment import Floats, parse_term, term_name
 from tunewright.stats.linear import estimable
-from tunewright.stats.selection import kind_of
+from tunewright.stats.term_tests import kind_of
 
 
 def analyse(
@@ -48,9 +48,11 @@ def analyse(
     aim, predicted = Aim.of(table, analyses, wishes), {}
     optimum: Config | None = None
     coded: list[float] | None = None
-    if is_surface or wishes:
+    if region and region.factors != table.factors:
+        steps += [Step("Optimum", "None is given, since some bounds depend on other factors.")] * is_surface
+    elif is_surface or wishes:
         optimum, point = _optimum(table, analyses, aim)
-        if region and region.factors == table.factors:  # Then the space's conditions and rules hold too.
+        if region:  # Then the space's conditions and rules hold too.
             forecast = Forecast(region, table, analyses, None)
             optimum = forecast.best(aim, region)
             point = forecast.coded(optimum or region.space.baseline)[0]

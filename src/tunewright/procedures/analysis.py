@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc
 
+from tunewright.errors import InputError
 from tunewright.procedures.checks import describes, diagnose
 from tunewright.procedures.findings import Analysis, Residuals, RunTable
+from tunewright.procedures.scales import equalised, hides_the_mean, spreads_of
 from tunewright.stats.adequacy import Order, curvature, lack_of_fit, model_orders, reduce
 from tunewright.stats.experiment import Experiment, Floats, Term, group_means, with_hierarchy
 from tunewright.stats.influence import diagnostics
 from tunewright.stats.linear import Fit, estimable
-from tunewright.stats.selection import AMPLE_DF, Effect, Selection, kind_of, select
+from tunewright.stats.selection import Effect, Selection, select
 from tunewright.stats.surface import Surface
+from tunewright.stats.term_tests import AMPLE_DF, kind_of
 from tunewright.stats.transforms import BoxCox, Transform, box_cox
 from tunewright.stats.units import across_units
 
 FAILURES = "failures"
-UNEQUAL_SPREAD = 3.0
+LARGEST_VALUE = 1e70
 ORDER_ALPHA = 0.1
 
 
@@ -39,17 +40,18 @@ class Analyst:
         if (data := self._data(response)) is None:
             return None
         experiment, y = data
-        selection = self._select(experiment, y)
-        if unequal := _spreads(experiment, y) is not None:  # Else the largest instance would hide every effect.
-            selection = self._select(experiment, _equalised(experiment, y))
+        raw = selection = self._select(experiment, y)
+        if spreads_of(experiment, y) is not None:  # Else the largest instance would hide every effect.
+            selection = self._select(experiment, equalised(experiment, y))
         terms = [*dict.fromkeys(selection.fit.terms + experiment.main_effects())]
         working = estimable(experiment, terms, spare=min(selection.fit.residual.df, AMPLE_DF))
         transform, profile = self._choose_transform(response, Fit(experiment, y, working))
-        z = _equalised(experiment, transform(y))
-        if unequal or transform != Transform():
-            selection = self._select(experiment, z)
-        scaled = _spreads(experiment, transform(y)) is not None
-        return self._summarise(response, selection.fit, transform, profile, selection=selection, scaled=scaled)
+        if transform != Transform():
+            selection = self._select(experiment, equalised(experiment, transform(y)))
+        if self._must_stay_raw(raw, selection):
+            return self._summarise(response, raw.fit, Transform(), profile, raw, kept_raw=True)
+        scaled = spreads_of(experiment, transform(y)) is not None
+        return self._summarise(response, selection.fit, transform, profile, selection, scaled=scaled)
 
     def surface(self, response: str, order: str = "auto") -> Analysis | None:
         """The linear, interaction or quadratic model that the runs support, without its needless terms."""
@@ -58,6 +60,10 @@ class Analyst:
         experiment, y = data
         every = experiment.main_effects() + experiment.interactions() + experiment.squares()
         transform, profile = self._choose_transform(response, Fit(experiment, y, estimable(experiment, every, spare=1)))
+        raw = self._select(experiment, y)
+        selection = raw if transform == Transform() else self._select(experiment, transform(y))
+        if kept_raw := self._must_stay_raw(raw, selection):
+            transform, selection = Transform(), raw
         orders = model_orders(experiment, z := transform(y))
         if order == "auto":
             # The terms are then judged one by one, since a single real one can hide in a group of idle ones.
@@ -67,7 +73,7 @@ class Analyst:
             allowed = {"linear": ["main"], "interaction": ["main", "interaction"]}.get(order)
             terms = orders[-1].terms if orders else ()
             fit = Fit(experiment, z, [term for term in terms if not allowed or kind_of(term) in allowed])
-        return self._summarise(response, fit, transform, profile, selection=self._select(experiment, z), orders=orders)
+        return self._summarise(response, fit, transform, profile, selection, orders=orders, kept_raw=kept_raw)
 
     def given(self, response: str, terms: Sequence[Term]) -> Analysis | None:
         """The model with exactly these terms."""
@@ -114,6 +120,10 @@ class Analyst:
             if (size := np.linalg.norm(spread[a]) * np.linalg.norm(spread[b])) > 1e-9
         ]
 
+    def _must_stay_raw(self, raw: Selection, rescaled: Selection) -> bool:
+        has_instances = self._table.unit != "run" or len(self._table.block_names) > 1
+        return self._transform == "auto" and has_instances and rescaled is not raw and hides_the_mean(raw, rescaled)
+
     def _without_chance_properties(self, fit: Fit) -> Fit:
         """Any two groups of instances differ a little. A property must explain more than instances of one kind do."""
         terms = [term for term in fit.terms if set(term) & set(self._table.properties)]
@@ -123,6 +133,8 @@ class Analyst:
 
     def _data(self, response: str) -> tuple[Experiment, Floats] | None:
         y = np.array(self._table.responses[response], dtype=float)
+        if np.any(np.abs(y) > LARGEST_VALUE):
+            raise InputError(f"{response} reaches {np.nanmax(np.abs(y)):g}, too large to square; return its logarithm")
         experiment = self._table.experiment()[np.isfinite(y)]
         return (experiment, y[np.isfinite(y)]) if len(experiment) - experiment.block_count >= 2 else None
 
@@ -145,6 +157,7 @@ class Analyst:
         *,
         orders: Sequence[Order] = (),
         scaled: bool = False,
+        kept_raw: bool = False,
     ) -> Analysis:
         table, runs, surface, lack = self._table, diagnostics(fit), Surface.of(fit, transform), lack_of_fit(fit)
         self.fits[response] = fit
@@ -164,6 +177,7 @@ class Analyst:
             lenth=selection.lenth,
             between=_between(fit, table.properties, self._alpha),
             scaled=scaled,
+            kept_raw=kept_raw,
             left_out=len(table.blocks) - len(rows),
             sigma=fit.sigma,
             explained=fit.explained,
@@ -213,31 +227,6 @@ def attribute(effects: Sequence[Effect]) -> tuple[list[str], list[str]]:
     ]
     important = sorted(sorted(sizes), key=sizes.__getitem__, reverse=True)
     return important, [name for name in dict.fromkeys(undecided) if name not in sizes]
-
-
-def _spreads(experiment: Experiment, y: Floats) -> Floats | None:
-    """Each unit's standard deviation within its blocks, if these differ clearly and by much (Bartlett's test)."""
-    if experiment.units is None:
-        return None
-    sizes = np.bincount(experiment.blocks)[experiment.blocks]
-    df = np.bincount(experiment.units, 1 - 1 / sizes)
-    variances = np.bincount(experiment.units, experiment.within(y) ** 2) / np.maximum(df, 1)
-    if (usable := (df > 3.5) & (variances > 1e-24 * np.max(y**2))).sum() < 2:
-        return None
-    logs, df = np.log(variances[usable]), df[usable]
-    bartlett = df.sum() * math.log(np.average(variances[usable], weights=df)) - df @ logs
-    # Chance alone spreads the logarithm of a variance by 2 / df.
-    if chdtrc(len(df) - 1, bartlett) > 1e-4 or logs.var() - np.mean(2 / df) < math.log(UNEQUAL_SPREAD) ** 2 / 2:
-        return None
-    return np.asarray(np.sqrt(np.where(usable, variances, math.exp(logs.mean())) / math.exp(logs.mean())))
-
-
-def _equalised(experiment: Experiment, y: Floats) -> Floats:
-    """Every unit with the spread of the typical one."""
-    if (spreads := _spreads(experiment, y)) is None:
-        return y
-    within = experiment.within(y)
-    return np.asarray(y - within + within / spreads[experiment.units])
 
 
 def _between(fit: Fit, names: Sequence[str], alpha: float) -> list[Effect]:

@@ -84,11 +84,12 @@ class Analysis:
     important, undecided
         The factors with a real effect, largest first; and those whose effect is aliased or differs between units.
     effects, method, lenth
-        Every term tested, and how: in the "planned" model, "stepwise", or by "Lenth".
+        Every term tested, and how: in the "planned" model, "stepwise", by "Lenth", or among too few runs ("sparse").
     between
         The effects of factors that do not vary within a block, such as an instance's size.
-    scaled
-        Whether each instance was brought to the same spread.
+    scaled, kept_raw
+        Whether each instance was brought to the same spread; and whether a transformation was declined because it
+        would have hidden what moves the arithmetic mean.
     surface, anova, coefficients, natural
         The reduced model, with its coefficients in coded and in natural units.
     checks
@@ -105,6 +106,7 @@ class Analysis:
     lenth: Lenth | None
     between: list[Effect] = field(repr=False)
     scaled: bool
+    kept_raw: bool
     left_out: int
     sigma: float
     explained: Explained

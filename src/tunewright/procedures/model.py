@@ -102,6 +102,7 @@ class _Modelling:
         options, trials = self._options, self._trials
         if not options.factors:
             self._screen(earlier)
+        self._search.aim = replace(self._search.aim, objective=self._bench.objective.name)  # Its first run names it.
         if options.budget:
             usual = FINALISTS * RACE_BLOCKS + self._validates * (validation.NEW_POINTS + 1) * validation.USUAL_BLOCKS
             self._search.reserve = min(usual, int(FOR_CHECKS * trials.left))

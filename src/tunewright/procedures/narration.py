@@ -12,12 +12,13 @@ from tunewright.procedures.findings import Analysis, Plan, Step
 from tunewright.runs.command import as_text
 from tunewright.stats.desirability import Desire
 from tunewright.stats.experiment import Factor
-from tunewright.stats.selection import kind_of
+from tunewright.stats.term_tests import kind_of
 
 HIGH_CORRELATION = 0.9
 METHODS = {
     "planned": "All main effects, squares and interactions of two factors were fitted at once and tested once",
     "stepwise": "The interactions could not all be fitted at once, so the strongest were admitted one at a time",
+    "sparse": "There are too few runs to fit every main effect, so only one that towers over the rest could be found",
     "Lenth": "With no repeats to give the error, Lenth's method took it from the small effects",
 }
 
@@ -84,7 +85,9 @@ def more_instances(terms: Sequence[str], blocks: int) -> Step:
 def scale(analysis: Analysis) -> Step:
     transform, profile = analysis.surface.transform, analysis.box_cox
     text = f"{analysis.label} is analysed as it stands" if transform.power == 1 else f"{analysis.label} is analysed"
-    if profile:
+    if analysis.kept_raw:
+        text += ", since another scale would hide what moves its mean"
+    elif profile:
         text += f"; Box-Cox puts the best power between {profile.interval[0]:.2f} and {profile.interval[1]:.2f}"
         text += ", and only simple powers are used" * (
             not profile.interval[0] <= transform.power <= profile.interval[1]

@@ -71,8 +71,8 @@ class Objective:
         self._worse_than_penalty += self._direction * (value - penalty) > 0
         if self._worse_than_penalty > PENALTY_CHECKS / 4:
             raise InputError(
-                f"penalty = {penalty:g} is better than runs that worked, such as {value:g}. It is in the units that the "
-                f"target gives for {self.name}, not a gap, and must be a bad value. The runs so far are kept."
+                f"penalty = {penalty:g} is better than runs that worked, such as {value:g}. It is in the units that "
+                f"the target gives for {self.name}, not a gap, and must be a bad value. The runs so far are kept."
             )
 
 

@@ -50,7 +50,7 @@ class Region:
         region = cls(space, tuple(factors), defaults | space.baseline)._feasible()
         if names:
             x = region.place(np.random.default_rng(0).uniform(-1.1, 1.1, (2_000, len(factors))).clip(-1, 1)).x
-            for slot in itertools.compress(region._slots, np.isnan(x).all(axis=0)):
+            for slot in itertools.compress(region._slots, (np.isnan(column).all() for column in x.T)):
                 raise InputError(
                     f"{slot.name} would have no effect: it needs {slot.requirement}; name that as a factor too"
                 )

@@ -134,7 +134,9 @@ def _settings(
 
         def value(factor: Factor, coded: float) -> Any:
             found = factor.value(coded)
-            return found if factor.values or abs(coded) == 1 else float(f"{found:.6g}")
+            if factor.values or abs(coded) == 1:
+                return found
+            return round(found, 4 - math.floor(math.log10(abs(factor.high - factor.low))))
 
         return [{f.name: value(f, at) for f, at in zip(factors, row, strict=True)} for row in x], blocks, ()
     notes = []

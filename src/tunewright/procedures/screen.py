@@ -81,11 +81,14 @@ class Screening:
             self._setup.display.announce(f"At the pilot's pace, that takes about {plan.seconds / 60:,.0f} min.")
         in_two = options.budget is not None and options.fold == "after"
         self._run_blocks("Screening", max(plan.blocks // 2, 1) if in_two else plan.blocks)
+        if not in_two:
+            self._use_up()
         trials.check_any_worked()
         screened = self._analyse(plan)
         if in_two or plan.most_runs > plan.runs:
             before = self._spent
             self._follow_up(screened, plan.blocks - self._blocks if in_two else 0)
+            self._use_up()
             screened = self._analyse(plan) if self._spent > before else screened
         self._explain(screened)
         # The time is an estimate for now. Without it, the same seed gives the same result.
@@ -119,12 +122,10 @@ class Screening:
         most = (self._options.budget or math.inf) - self._spent
         runs = self._trials.run(stage, wanted, int(min(most, len(wanted))))
         self._observations |= {each.run.key: each for each in runs}
-        if self._options.budget and not self._options.replicates and stage == "Screening" and most > len(runs):
-            self._use_up(self._options.budget)
 
-    def _use_up(self, budget: int) -> None:
+    def _use_up(self) -> None:
         """Runs that the pilot shared, or that a deterministic target need not repeat, leave some of the budget."""
-        while self._options.fold != "after" and self._spent < budget:
+        while not self._options.replicates and self._spent < (self._options.budget or 0):
             before = self._spent
             self._run_blocks("Screening further", len(self._trials.bench.split.train) if self._setup.exact else 1)
             if self._spent == before:
@@ -206,7 +207,13 @@ def with_parents(region: Region, names: list[str]) -> list[str]:
 
 
 def _tested(analyses: list[Analysis]) -> set[str]:
-    return {effect.term[0] for each in analyses for effect in each.effects if len(effect.term) == 1}
+    return {
+        effect.term[0]
+        for each in analyses
+        if each.method != "sparse"
+        for effect in each.effects
+        if len(effect.term) == 1
+    }
 
 
 def _pilot_size(setup: Setup, options: ScreenOptions) -> int:

@@ -111,6 +111,11 @@ class Layout:
             pairs = max(len(x) // 4, 2)
             bent = rng.choice([-1.0, 1.0], (pairs, len(factors)))
             bent[:, self.numeric] *= [self._mask(number * pairs + row) for row in range(pairs)]
+            for at in (at for at in self.numeric if len(factors[at].values) > 3):
+                count = len(
+                    factors[at].values
+                )  # An ordinal's inner values need not lie on any curve, so all get a turn.
+                bent[:, at] = np.where(bent[:, at], bent[:, at], rng.choice(np.linspace(-1, 1, count)[1:-1], pairs))
             x = np.vstack([x, bent, -bent])
         for at in self._many:
             x[:, at] = _shared_out(len(factors[at].values), x, rng)

@@ -16,7 +16,8 @@ from tunewright.procedures.trials import LEAST_UNITS, usual_unit
 from tunewright.stats.experiment import Experiment, Term
 from tunewright.stats.linear import Fit, estimable
 from tunewright.stats.power import power_of, power_of_both
-from tunewright.stats.selection import SHARES, Kind
+from tunewright.stats.selection import SHARES
+from tunewright.stats.term_tests import Kind
 
 MOST_FACTORS = 128
 LEAST_BLOCKS = 5

@@ -61,9 +61,9 @@ class Surrogate:
         x, y = self._features(points), standings(costs, blocks)
         self._standing = self._standings.fit(x, y / (y.std() or 1), blocks, thorough=thorough)
         risk = np.isinf(costs) * FAILURE_WEIGHT
-        if risk.std() > 0:
+        if risk.std() > 0:  # Without block effects, which would explain away a whole block in a safe region.
             self._rate = risk.mean(), risk.std()
-            self._failure = self._failures.fit(x, (risk - risk.mean()) / risk.std(), blocks, thorough=thorough)
+            self._failure = self._failures.fit(x, (risk - risk.mean()) / risk.std(), 0 * blocks, thorough=thorough)
 
     def mean(self, points: Points) -> Floats:
         assert self._standing
@@ -77,7 +77,9 @@ class Surrogate:
 
     def doubt(self, points: Points, against: Points) -> Floats:
         assert self._standing
-        return self._standing.deviation(self._features(points), against=self._features(against))
+        x, centre = self._features(points), self._features(against)
+        risk = self._rate[1] * self._failure.deviation(x, against=centre) if self._failure else 0.0
+        return np.asarray(np.hypot(self._standing.deviation(x, against=centre), risk))
 
     def _risk(self, x: Floats) -> Floats | float:
         if not self._failure:
