@@ -1,13 +1,17 @@
 """One contract for every tuner, and then what `auto` adds."""
 
+import itertools
 import math
 import random
 
+import numpy as np
 import pytest
+from scipy import stats as scipy_stats
 from support import LINE, Recorded, bowl
 
 import tunewright as tw
-from tunewright.tuners import BUILT_IN
+from tunewright.stats.ranks import friedman, wilcoxon
+from tunewright.tuners import BUILT_IN, find_tuner
 
 every_tuner = pytest.mark.parametrize("tuner", BUILT_IN)
 
@@ -153,3 +157,76 @@ class Scripted:
 def test_a_users_tuner_is_held_to_the_rules(options, cause):
     with pytest.raises(tw.TunewrightError, match=cause):
         tw.Study(bowl, LINE, range(3)).tune(10, tuner=lambda problem: Scripted(problem, **options))
+
+
+@every_tuner
+def test_workers_an_interruption_and_a_larger_budget_change_nothing_that_they_should_not(tuner, tmp_path):
+    target = Recorded(chance)
+    straight = tw.Study(target, MIXED, range(4)).tune(90, tuner=tuner, confirm=0)
+    assert tw.Study(chance, MIXED, range(4), workers=2).tune(90, tuner=tuner, confirm=0) == straight
+
+    class Interrupted(Recorded):
+        def __call__(self, *run):
+            if len(self.calls) == 47 and not (tmp_path / "done").exists():
+                (tmp_path / "done").touch()
+                raise KeyboardInterrupt
+            return super().__call__(*run)
+
+    study = tw.Study(broken := Interrupted(chance), MIXED, range(4), store=tmp_path / "runs.db")
+    with pytest.raises(KeyboardInterrupt):
+        study.tune(90, tuner=tuner, confirm=0)
+    assert study.tune(90, tuner=tuner, confirm=0) == study.tune(90, tuner=tuner, confirm=0) == straight
+    assert set(broken.calls) == set(target.calls)
+    assert study.tune(150, tuner=tuner, confirm=0).runs == len(set(broken.calls)) == 150
+
+
+@every_tuner
+def test_it_asks_for_several_runs_before_it_needs_a_result(tuner):
+    rng = np.random.default_rng(1)
+    inner = find_tuner(tuner)(
+        tw.Problem(MIXED, 600, 0, [], lambda number: tw.Block(number % 20, number + 1), None, rng)
+    )
+    sizes = []
+    while sum(sizes) < 500:
+        batch = list(itertools.islice(iter(inner.ask, None), 16))
+        for trial in batch:
+            inner.tell(trial, chance(trial))
+        sizes.append(len(batch))
+    assert np.mean(sizes) >= 2
+
+
+def test_evoca_returns_alternatives_and_revac_says_what_is_relevant():
+    space = tw.Space({name: tw.Real(0, 1) for name in ("idle", "sharp", "unused")})
+    study = tw.Study(lambda c, i, seed: (c["sharp"] - 0.3) ** 2 + 0.01 * chance(c, seed), space, range(10))
+    evolved = study.tune(600, tuner="evoca", confirm=0)
+    assert evolved.alternatives[0] == evolved.best
+    assert len(evolved.alternatives) >= 5
+    assert abs(evolved.alternatives[3]["sharp"] - 0.3) < 0.15
+    relevance = study.tune(600, tuner="revac", confirm=0).relevance
+    assert (next(iter(relevance)), sum(relevance.values())) == ("sharp", pytest.approx(1))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_rank_tests_agree_with_scipy(seed):
+    costs = np.random.default_rng(seed).integers(5, size=(12, 4)) + np.array([0, 0, 1, 3.0])
+    p, worse = friedman(costs)
+    assert p == pytest.approx(scipy_stats.friedmanchisquare(*costs.T).pvalue)
+    assert worse[3]
+    assert not worse[scipy_stats.rankdata(costs, axis=1).sum(axis=0).argmin()]
+    theirs = scipy_stats.wilcoxon(costs[:, 0], costs[:, 2], method="asymptotic")
+    assert wilcoxon(costs[:, [0, 2]])[0] == pytest.approx(theirs.pvalue)
+    assert wilcoxon(costs[:, [3, 0]])[1].tolist() == [True, False]
+
+
+def test_importance_is_one_answer_with_its_uncertainty_and_an_ablation():
+    space = tw.Space({name: tw.Real(0, 1, default=1) for name in ("idle", "minor", "major")})
+    study = tw.Study(
+        lambda c, i, seed: (1 + i) * (3 * c["major"] + c["minor"] + 0.1 * chance(c, seed)), space, range(9)
+    )
+    study.tune(400, tuner="random", confirm=0)
+    found = study.importance()
+    assert found == study.importance()
+    assert [each.name for each in found.parameters] == ["major", "minor", "idle"]
+    assert found.parameters[0].share == pytest.approx(90, abs=10)  # The variances are as 9 to 1.
+    assert all(each.interval[0] < each.share < each.interval[1] for each in found.parameters)
+    assert [(each.name, round(each.share / 25)) for each in found.ablation[:2]] == [("major", 3), ("minor", 4)]

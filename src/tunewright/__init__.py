@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from tunewright.elsewhere import analyse, design, write_report
     from tunewright.errors import InputError, StoreError, TargetError, TunewrightError
     from tunewright.procedures.findings import Analysed, Modelled, Screened
+    from tunewright.procedures.redesigns import Extended, Simplified
     from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned, Verdict
     from tunewright.runs.command import Command
     from tunewright.runs.responses import Response
@@ -24,6 +25,7 @@ __all__ = [
     "Command",
     "Compared",
     "Component",
+    "Extended",
     "InputError",
     "Integer",
     "Modelled",
@@ -32,6 +34,7 @@ __all__ = [
     "Real",
     "Response",
     "Screened",
+    "Simplified",
     "Space",
     "StoreError",
     "Study",
@@ -58,6 +61,7 @@ _HOMES = (
     "procedures.results",
     "study",
     "procedures.findings",
+    "procedures.redesigns",
     "elsewhere",
 )
 

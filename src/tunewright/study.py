@@ -27,6 +27,8 @@ from tunewright.tuners import TunerFactory, check_tuner
 
 if TYPE_CHECKING:
     from tunewright.procedures.findings import Modelled, Screened
+    from tunewright.procedures.importance import Importance
+    from tunewright.procedures.redesigns import Extended, Simplified
 
 MOST_WORKERS = 1024
 
@@ -177,10 +179,7 @@ class Study:
         margin
             The difference too small to care about: in the response's units, or as a percentage of the baseline.
         """
-        budget = self._budget if budget is None else whole("budget", budget, 1)
-        if budget is None:
-            raise InputError("no budget is given; say how many runs the search may make, such as budget = 500")
-        confirm = self._confirm if confirm is None else whole("confirm", confirm, 0)
+        budget, confirm = self._budget_or(budget), self._confirm_or(confirm)
         return tune(self._setup, budget, tuner or self._tuner, confirm, self._margin_or(margin), self._lookahead)
 
     def screen(
@@ -305,8 +304,65 @@ class Study:
             order=order,
             transform=transform,
         )
-        confirm = self._confirm if confirm is None else whole("confirm", confirm, 0)
-        return model(self._setup, options, confirm, self._margin_or(margin))
+        return model(self._setup, options, self._confirm_or(confirm), self._margin_or(margin))
+
+    def simplify(
+        self,
+        budget: int | None = None,
+        *,
+        margin: float | str | None = None,
+        strategy: Literal["search", "backward", "collective"] = "search",
+        executions: int = 20,
+        confirm: int | None = None,
+    ) -> Simplified:
+        """Find the fewest components that lose no more than `margin` against the best design, with the rest re-tuned.
+
+        Parameters
+        ----------
+        strategy
+            "backward" starts with every component on and makes no swaps. "collective" makes so many `executions` of
+            EVOCA, and takes the best of their designs.
+        budget, margin, confirm
+            As in `tune`.
+        """
+        from tunewright.procedures.simplify import simplify
+
+        terms = self._budget_or(budget), self._margin_or(margin), self._confirm_or(confirm)
+        return simplify(self._setup, *terms, strategy, whole("executions", executions, 1, 1_000))
+
+    def extend(
+        self,
+        candidates: Sequence[str] = (),
+        budget: int | None = None,
+        *,
+        margin: float | str | None = None,
+        strategy: Literal["stepwise", "forward"] = "stepwise",
+        confirm: int | None = None,
+    ) -> Extended:
+        """Find which new components gain more than `margin` over today's algorithm, with both re-tuned.
+
+        Parameters
+        ----------
+        candidates
+            By default, the components that are off in the baseline.
+        strategy
+            "forward" never takes an addition back.
+        budget, margin, confirm
+            As in `tune`.
+        """
+        from tunewright.procedures.extend import extend
+
+        terms = self._budget_or(budget), self._margin_or(margin), self._confirm_or(confirm)
+        return extend(self._setup, _names(candidates), *terms, strategy)
+
+    def importance(self) -> Importance:
+        """What mattered in the last tuning, by a model of its runs. No run is made."""
+        from tunewright.procedures.history import history
+
+        courses = (each.course for each in history(self._setup).answers if each.course)
+        if found := next((each.importance for each in courses if each.importance), None):
+            return found
+        raise InputError("this takes a finished tuning of this space, with 20 runs or more")
 
     def compare(
         self,
@@ -386,6 +442,14 @@ class Study:
     @property
     def store(self) -> Path | None:
         return self._setup.store
+
+    def _budget_or(self, budget: int | None) -> int:
+        if budget is None and self._budget is None:
+            raise InputError("no budget is given; say how many runs the search may make, such as budget = 500")
+        return whole("budget", self._budget if budget is None else budget, 1)
+
+    def _confirm_or(self, confirm: int | None) -> int | None:
+        return self._confirm if confirm is None else whole("confirm", confirm, 0)
 
     def _margin_or(self, margin: float | str | None) -> Margin:
         return self._margin if margin is None else Margin.parse(margin)

@@ -6,7 +6,22 @@ import sys
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from tunewright import __version__
-from tunewright.cli import analyse, check, compare, demo, design, export, init, model, report, screen, status, tune
+from tunewright.cli import (
+    analyse,
+    check,
+    compare,
+    demo,
+    design,
+    export,
+    extend,
+    init,
+    model,
+    report,
+    screen,
+    simplify,
+    status,
+    tune,
+)
 from tunewright.cli.shared import fail
 from tunewright.errors import InputError, TunewrightError
 
@@ -20,7 +35,7 @@ app = App(
 )
 GROUPS = {
     "Getting started": (demo.demo, init.init, check.check),
-    "Questions": (screen.screen, model.model, tune.tune, compare.compare),
+    "Questions": (screen.screen, model.model, tune.tune, simplify.simplify, extend.extend, compare.compare),
     "Results": (status.status, report.report, export.export),
     "Experiments run elsewhere": (design.design, analyse.analyse),
 }

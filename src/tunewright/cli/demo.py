@@ -13,7 +13,7 @@ def demo(
     /,
     *,
     folder: Path | None = None,
-    cities: Annotated[tuple[int, ...], Parameter(consume_multiple=True)] = (150, 300),
+    cities: Annotated[tuple[int, ...], Parameter(consume_multiple=True)] = (100, 200),
     stagnation: int = 20,
     workers: Workers = None,
     json: Json = False,

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 StudyFile = Annotated[Path, Parameter(help="The study file.")]
 Json = Annotated[bool, Parameter(help="Print the result's fields as JSON, and nothing else.")]
 Workers = Annotated[int | None, Parameter(help="How many runs to make at once.")]
+Budget = Annotated[int | None, Parameter(help="The runs for the search.")]
+Confirm = Annotated[int | None, Parameter(help="The runs for the verdict, on top of the budget; 0 skips it.")]
 Seed = Annotated[int | None, Parameter(help="Fixes every random choice.")]
 Store = Annotated[
     Path | None, Parameter(help="The file that keeps the runs. By default it lies beside the study file.")

@@ -1,13 +1,13 @@
-from tunewright.cli.shared import Json, Margin, Report, Seed, Store, StudyFile, Workers, finish, opened
+from tunewright.cli.shared import Budget, Confirm, Json, Margin, Report, Seed, Store, StudyFile, Workers, finish, opened
 
 
 def tune(
     study: StudyFile,
     /,
     *,
-    budget: int | None = None,
+    budget: Budget = None,
     tuner: str | None = None,
-    confirm: int | None = None,
+    confirm: Confirm = None,
     margin: Margin = None,
     workers: Workers = None,
     seed: Seed = None,
@@ -21,12 +21,8 @@ def tune(
 
     Parameters
     ----------
-    budget
-        The runs for the search.
     tuner
         auto (the default), evoca, frace, irace, paramils, paramils-basic, revac, spo or random.
-    confirm
-        The runs for the verdict, on top of the budget; 0 skips it.
     """
     from tunewright.report.terminal import tuned_text
 

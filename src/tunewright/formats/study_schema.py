@@ -53,6 +53,7 @@ class ParameterTable(Table):
     default: Any = None
     when: str | None = None
     flag: Any = None
+    off: Any = None
 
 
 class StudyTable(Table):

@@ -18,7 +18,7 @@ from tunewright.space import Config
 LEAST_BLOCKS = 30
 LEAST_SEEDS_AS_UNITS = 5
 USUAL_MOST_INSTANCES = 200
-NOTHING_BETTER = "Tuning found nothing better than the baseline."
+NOTHING_BETTER = "The search found nothing better than the baseline."
 
 
 def usual_blocks(split: Split, budget: int) -> int:
@@ -33,9 +33,11 @@ def possible_blocks(bench: Bench, wanted: int) -> int:
     return min(wanted, len(bench.split.test)) if bench.setup.exact else wanted
 
 
-def confirm_best(bench: Bench, question: int, best: Config, blocks: int, margin: Margin) -> tuple[Verdict, int]:
-    """The verdict on a search's answer against the baseline."""
-    baseline = bench.setup.space.baseline
+def confirm_best(
+    bench: Bench, question: int, best: Config, blocks: int, margin: Margin, baseline: Config | None = None
+) -> tuple[Verdict, int]:
+    """The verdict on a search's answer against the baseline, which is the defaults unless another is given."""
+    baseline = baseline or bench.setup.space.baseline
     configs = {"baseline": baseline, "tuned": best}
     verdicts, runs = confirm(bench, question, configs, 0 if best == baseline else blocks, margin)
     if best == baseline:  # It is equivalent to itself, and no run is needed to know it.

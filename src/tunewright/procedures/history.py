@@ -5,12 +5,16 @@ from __future__ import annotations
 import json
 import math
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from tunewright.errors import InputError
 from tunewright.procedures.findings import Modelled, Screened
+from tunewright.procedures.importance import Importance, importance
 from tunewright.procedures.objective import Objective
 from tunewright.procedures.plain import restore
+from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, StudyStatus, Tuned
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.status import reading, status
@@ -19,9 +23,11 @@ from tunewright.runs.responses import Response
 from tunewright.runs.store import Failure, Store
 from tunewright.space import Config, Space
 
-Result: TypeAlias = Tuned | Compared | Screened | Modelled
+Result: TypeAlias = Tuned | Compared | Screened | Modelled | Simplified | Extended
 RESULTS: dict[str, type[Result]] = {"tune": Tuned, "compare": Compared, "screen": Screened, "model": Modelled}
+RESULTS |= {"simplify": Simplified, "extend": Extended}
 MOST_CONFIGS = 1_000
+MOST_MODELLED = 20_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Course:
     values: list[float]
     tried: dict[int, Config]
     incumbents: dict[int, Config]
+    importance: Importance | None
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ def history(setup: Setup) -> History:
                 verb=verb,
                 current=each.id in current,
                 result=restore(RESULTS[verb], each.result),
-                course=_course(store, questions, each) if verb == "tune" else None,
+                course=_course(setup.space, store, questions, each) if verb == "tune" else None,
             )
             for verb, each in latest.items()
         ]
@@ -78,14 +85,24 @@ def history(setup: Setup) -> History:
     return History(setup.space, state, answers, dict(sorted(failures.items(), key=lambda item: -len(item[1]))))
 
 
-def _course(store: Store, questions: Questions, question: Question) -> Course:
+def _course(space: Space, store: Store, questions: Questions, question: Question) -> Course:
     name, goal, measure, penalty, gap = question.definition["objective"]
     objective = Objective(name, Response(goal=goal, measure=measure, penalty=penalty), gap=gap)
     by_id, references = {run.id: run for run in store.every_run(question.version)}, store.references()
     runs = [by_id[at] for *_, at in questions.asked(question.id)]
     values = [objective.against(run.outcome, references[run.key[1]]) for run in runs]
     stride = len(runs) // MOST_CONFIGS + 1
+    costs, mattered = [math.inf if each is None else objective.sign * each for each in values], None
+    with suppress(InputError):  # The space may have changed since.
+        configs = {text: space.validate(json.loads(text)) for text in {run.key[0] for run in runs[:MOST_MODELLED]}}
+        known = [
+            (configs[run.key[0]], run.key[1:], cost)
+            for run, cost in zip(runs, costs, strict=True)
+            if run.key[0] in configs
+        ]
+        mattered = importance(space, known, space.validate((question.result or {})["best"]))
     return Course(
+        importance=mattered,
         response=objective.label,
         values=[math.nan if each is None else each for each in values],
         tried={at + 1: json.loads(runs[at].key[0]) for at in range(0, len(runs), stride)},

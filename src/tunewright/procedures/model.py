@@ -107,10 +107,11 @@ class _Modelling:
             usual = FINALISTS * RACE_BLOCKS + self._validates * (validation.NEW_POINTS + 1) * validation.USUAL_BLOCKS
             self._search.reserve = min(usual, int(FOR_CHECKS * trials.left))
         if options.factors:
-            self._search.explore(Region.of(self._setup.space, options.factors, options.levels))
+            self._search.fit_in(Region.of(self._setup.space, options.factors, options.levels))
         elif self._screening and (region := self._narrow(self._screening, {})):
-            self._search.explore(region)
+            self._search.fit_in(region)
             self._look_again(self._screening)
+        self._search.move()
         self._search.use_up_budget()
         settings, blocks = self._plan_validation()
         finalists = self._race(trials.left - len(settings) * blocks)
@@ -268,7 +269,7 @@ class _Modelling:
         nearby = Region(self._setup.space, rest, self._whole.fixed | search.optimum)
         self._second = self._run_screening(nearby, options, pilot=False)
         if wider := self._narrow(self._second, half_widths(self._whole, region)):
-            search.explore(wider)
+            search.fit_in(wider)
 
     def _plan_validation(self) -> tuple[dict[str, Config], int]:
         if not (self._validates and self._search.forecast and self._search.optimum):

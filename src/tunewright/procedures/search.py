@@ -17,7 +17,7 @@ import numpy as np
 from tunewright.errors import InputError, TunewrightError
 from tunewright.procedures.first_runs import FirstRuns
 from tunewright.procedures.setup import Bench
-from tunewright.procedures.split import Blocks, is_search_seed
+from tunewright.procedures.split import Blocks
 from tunewright.runs.questions import Leg, Question
 from tunewright.runs.store import Origin, Run, RunKey
 from tunewright.space import Config
@@ -44,7 +44,7 @@ class Search:
         self._bench, self._question, self._make_tuner = bench, question, make_tuner
         self._runner, self._questions = bench.runner, bench.questions
         self._train = bench.split.train
-        self._free = self._free_evidence()
+        self._free = free_evidence(bench, question)
 
     def run(self, budget: int, lookahead: int | None, afterwards: int) -> Found:
         leg = self._leg_for(budget, lookahead)
@@ -138,12 +138,9 @@ class Search:
             config, (instance, seed) = self._bench.setup.space.validate(trial.config), trial.block
         except InputError as error:
             raise InputError(f"the tuner asked for an invalid configuration: {error}") from None
-        if not (0 <= instance < len(self._train) and 0 < seed <= LARGEST_SEED and self._may_see(seed)):
+        if not (0 <= instance < len(self._train) and 0 < seed <= LARGEST_SEED and self._bench.split.shows(seed)):
             raise InputError(f"the tuner asked for {trial.block}, which is not one that problem.block gives")
         return config, self._runner.key(config, self._train[instance], int(seed))
-
-    def _may_see(self, seed: int) -> bool:
-        return is_search_seed(seed) or self._bench.split.kind != "seeds"
 
     def _note_incumbent(self, tuner: Tuner, runs: int, *, final: bool = False) -> None:
         try:
@@ -159,24 +156,21 @@ class Search:
         by_id = {run.id: run for run in self._runner.stored.values()}
         return [(leg, at, by_id[run]) for leg, at, run in self._questions.asked(self._question.id) if run in by_id]
 
-    def _free_evidence(self) -> list[Run]:
-        """Other questions' runs from before this one began, unless their search could see our test instances."""
-        unseen, train = self._bench.split.unseen, {self._runner.ids[each.key] for each in self._train}
-        innocent = {each.id for each in self._questions.all() if each.searches.isdisjoint(unseen)}
-        usable = []
-        for run in self._runner.stored.values():
-            text, instance, seed = run.key
-            if run.id <= self._question.evidence and run.origin.question in innocent and instance in train:
-                with suppress(InputError):  # The space may have changed since.
-                    if (
-                        self._may_see(seed)
-                        and self._runner.key(
-                            self._bench.setup.space.validate(json.loads(text)), self._runner.instances[instance], seed
-                        )
-                        == run.key
-                    ):
-                        usable.append(run)
-        # Ids follow the order of finishing, which depends on the workers.
-        return sorted(
-            usable, key=lambda run: (run.origin.question, run.origin.leg or 0, run.origin.position or 0, run.key)
-        )
+
+def free_evidence(bench: Bench, question: Question) -> list[Run]:
+    """Other questions' runs from before this one began, unless their search could see our test instances."""
+    runner, split = bench.runner, bench.split
+    train, unseen = {runner.ids[each.key] for each in split.train}, split.unseen
+    innocent = {each.id for each in bench.questions.all() if each.searches.isdisjoint(unseen)}
+    usable = []
+    for run in runner.stored.values():
+        text, instance, seed = run.key
+        if run.id <= question.evidence and run.origin.question in innocent and instance in train and split.shows(seed):
+            with suppress(InputError):  # The space may have changed since.
+                if (
+                    runner.key(bench.setup.space.validate(json.loads(text)), runner.instances[instance], seed)
+                    == run.key
+                ):
+                    usable.append(run)
+    # Ids follow the order of finishing, which depends on the workers.
+    return sorted(usable, key=lambda run: (run.origin.question, run.origin.leg or 0, run.origin.position or 0, run.key))

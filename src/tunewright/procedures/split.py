@@ -29,6 +29,10 @@ class Split:
     def all(self) -> list[Instance]:
         return [*self.train] if self.kind == "seeds" else [*self.train, *self.test]
 
+    def shows(self, seed: int) -> bool:
+        """Whether a search may see a run with this seed."""
+        return is_search_seed(seed) or self.kind != "seeds"
+
     @property
     def where(self) -> str:
         """Where verdicts are made, in words."""

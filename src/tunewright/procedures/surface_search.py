@@ -45,14 +45,16 @@ class SurfaceSearch:
     def spare(self) -> int:
         return self._trials.left - self.reserve
 
-    def explore(self, region: Region) -> None:
-        trials, seen, shrunk = self._trials, set(), 0
+    def move(self) -> None:
+        """Follow the last model's advice, for as many further composites as the options allow."""
+        trials, shrunk = self._trials, 0
         for moves_left in range(self._options.moves, -1, -1):
-            if region.factors in seen or not self._run_composite(region):
+            if (
+                not (self.forecast and self.analyst and self.optimum)
+                or self.forecast.region is not self.composites[-1].region
+            ):
                 break
-            seen.add(region.factors)
-            if not (self.forecast and self.analyst and self.optimum):
-                break
+            region = self.forecast.region
             edges = open_edges(self._whole, self.forecast, self.analyst, self.aim, self.optimum)
             if self._misfit > WORTH_SHRINKING and shrunk < MOST_SHRINKS:
                 shrunk += 1
@@ -66,8 +68,9 @@ class SurfaceSearch:
             else:
                 break
             affordable = 2 * len(self.composites[-1].settings) <= self.spare
-            if moves_left and affordable and region.factors not in seen:
+            if moves_left and affordable and all(region.factors != each.region.factors for each in self.composites):
                 trials.explain(Step("Region", f"{reason}, so the region {change}: {ranges(region)}.", "moves"))
+                self.fit_in(region)
             else:
                 trials.explain(Step("Region", f"{reason}, but no further move is made.", "moves, budget"))
                 break
@@ -86,10 +89,10 @@ class SurfaceSearch:
             self._add_blocks(math.ceil(self.spare / len(self.composites[-1].settings)))
             self._fit()
 
-    def _run_composite(self, region: Region) -> bool:
+    def fit_in(self, region: Region) -> None:
         composite, options = Composite(region, self._setup.seed), self._options
         if not (size := len(composite.settings)) or self.spare <= 0:
-            return False
+            return
         blocks = options.replicates or composite.blocks_for(options.screening.size.amount, options.power)
         if options.budget:
             blocks = min(blocks, max(int(FOR_ONE_COMPOSITE * self.spare / size), 2))
@@ -99,7 +102,6 @@ class SurfaceSearch:
         self.composites.append(composite)
         self._add_blocks(blocks)
         self._fit()
-        return True
 
     def _add_blocks(self, count: int) -> None:
         numbers, self.next_block = range(self.next_block, self.next_block + count), self.next_block + count

@@ -7,6 +7,7 @@ import math
 from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screened
 from tunewright.procedures.history import Result
 from tunewright.procedures.narration import listing
+from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, StudyStatus, Tuned, Verdict
 from tunewright.report import words
 from tunewright.runs.command import assignments
@@ -23,6 +24,8 @@ def answer(result: Result | Analysed) -> list[str]:
         case Compared():
             compared = f"{listing(result.configs)} were compared in {words.count(result.runs, 'run')}."
             return [f"The configurations {compared}", *_judged(result.verdict)]
+        case Simplified() | Extended():
+            return _redesigned(result)
         case Screened():
             return _screened(result)
         case Modelled():
@@ -76,6 +79,24 @@ def _judged(verdict: Verdict | None) -> list[str]:
     elif verdict.unit != "instance":
         doubt += ", for these instances only"
     return [claim, f"{doubt}."]
+
+
+def _redesigned(result: Simplified | Extended) -> list[str]:
+    if isinstance(result, Extended):
+        first = f"Add {listing(result.added)}." if result.added else "No candidate gains more than the margin."
+        first = f"{first[:-1]}, but not {listing(result.rejected)}." if result.added and result.rejected else first
+    else:
+        first = f"Keep {listing(result.kept)}; remove {listing(result.removed)}."
+    if (verdict := result.verdict) is None:
+        return [first, *_judged(None)]
+    if not verdict.blocks:
+        what = "today's algorithm, re-tuned" if isinstance(result, Extended) else "the best design that was found"
+        return [first, f"That is {what}.", "It needed no test, so the test instances remain unspent."]
+    claim, doubt = _judged(verdict)
+    if isinstance(result, Simplified):
+        shown = "rules out" if result.proven else "does not rule out"
+        doubt = f"{doubt[:-1]}; that {shown} a loss beyond the margin of {words.number(verdict.margin)}."
+    return [first, claim, doubt]
 
 
 def _screened(screened: Screened) -> list[str]:

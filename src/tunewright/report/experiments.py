@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screened
 from tunewright.procedures.narration import listing
+from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.run_sheet import Designed
 from tunewright.procedures.screening_layout import ROMAN
 from tunewright.report import summaries, words
@@ -41,6 +42,21 @@ def modelled_text(modelled: Modelled, command: str | None) -> str:
         "\n".join(f"In {v.response} it is {v.outcome}: {' against '.join(words.means(v))}." for v in others),
         _table(summaries.desires(modelled.desires, modelled.predicted)) if modelled.desires else None,
     )
+
+
+def redesigned_text(result: Simplified | Extended) -> str:
+    tables = [summaries.worths(result, result.kept if isinstance(result, Simplified) else result.added)]
+    notes = []
+    if isinstance(result, Simplified):
+        tables += [summaries.collective(result)] if result.designs else []
+        notes += [f"One at a time, these could stay at their defaults: {listing(result.fixable)}."] * bool(
+            result.fixable
+        )
+    design = best_text(
+        f"The design after {words.count(result.runs, 'run')}", result.baseline, result.best, None, notes, result.verdict
+    )
+    first, _, last = answer(result)
+    return paragraphs(*map(_table, tables), design, f"{first} {last}")
 
 
 def analysed_text(analysed: Analysed) -> str:

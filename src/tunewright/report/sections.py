@@ -7,15 +7,17 @@ from collections.abc import Mapping, Sequence
 
 from tunewright.procedures.findings import Analysed, Analysis, Modelled, RunTable, Screened
 from tunewright.procedures.history import Answer, History
+from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, Tuned, Verdict
 from tunewright.report import summaries, words
 from tunewright.report.answers import answer, unanswered
 from tunewright.report.document import Chart, Document, Section, Table
-from tunewright.report.plots import effects, runs, searches, surfaces
+from tunewright.report.plots import components, effects, runs, searches, surfaces
 from tunewright.report.plots.diagnostics import diagnostics
 from tunewright.runs.command import assignments
 
 TITLES = {"tune": "Tuning", "compare": "Comparison", "screen": "Screening", "model": "Modelling"}
+TITLES |= {"simplify": "Simplification", "extend": "Extension"}
 MOST_PLOTTED = 4  # Responses, and challengers; the others get tables.
 MOST_CAUSES = 8
 OUTDATED = "The target has changed since; this answer is about an earlier version."
@@ -63,6 +65,8 @@ def _question(asked: Answer, text: list[str], history: History) -> Section:
             return _screening(title, text, result)
         case Modelled():
             return _modelling(title, text, result)
+        case Simplified() | Extended():
+            return _redesign(title, text, result)
         case Compared():
             verdicts = _verdicts(list(result.verdicts.values()))
             return Section(title, text, [summaries.configurations(result.configs), *verdicts])
@@ -73,7 +77,28 @@ def _question(asked: Answer, text: list[str], history: History) -> Section:
         charts = [searches.progress(asked.course), searches.choices(asked.course, history.space)]
         spent = f"The tuner {result.tuner} made {words.count(result.runs, 'run')}, of which {result.failures:,} failed."
         parts.append(Section("Search", [" ".join([spent, *result.notes])], charts))
+        if mattered := asked.course.importance:
+            found: Parts = [components.importances(mattered.parameters)]
+            found += [components.ablation(mattered.ablation)] if mattered.ablation else []
+            parts.append(
+                Section("What mattered", [], [*found, summaries.shares("Importance", "parameter", mattered.parameters)])
+            )
     return Section(title, text, parts)
+
+
+def _redesign(title: str, text: list[str], result: Simplified | Extended) -> Section:
+    used = result.kept if isinstance(result, Simplified) else result.added
+    worths: Parts = [components.worths(result, used)] if result.worths else []
+    if isinstance(result, Simplified):
+        worths += [components.sizes(result), summaries.sizes(result)] if result.sizes else []
+        worths += [summaries.defaults(result)] if result.defaults else []
+        worths += [summaries.collective(result)] if result.designs else []
+    parts: Parts = [
+        summaries.worths(result, used),
+        summaries.configurations({"baseline": result.baseline, "tuned": result.best}),
+    ]
+    parts += [*_verdicts([result.verdict] if result.verdict else []), Section("Worths", [], worths)]
+    return Section(title, text, parts, result.steps)
 
 
 def _verdicts(every: Sequence[Verdict]) -> Parts:

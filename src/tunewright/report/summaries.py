@@ -8,7 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from tunewright.procedures.findings import Analysis, Modelled, Plan, Screened
+from tunewright.procedures.importance import Share
 from tunewright.procedures.narration import level, listing
+from tunewright.procedures.redesigns import Redesigned, Simplified
 from tunewright.procedures.results import StudyStatus, Verdict
 from tunewright.report.document import Probability, Table
 from tunewright.runs.command import assignments, shown
@@ -161,6 +163,38 @@ def desires(wanted: Mapping[str, Desire], predicted: Mapping[str, float]) -> Tab
     header = ["response", "worth 0 at", "worth 1 at", "worth 0 again at", "predicted at the optimum"]
     note = "The optimum has the highest geometric mean of these worths. With references, the objective is its gap."
     return Table("Desirability", header, rows, note, same_units=False)
+
+
+def worths(result: Redesigned, used: Sequence[str]) -> Table:
+    rows = [[e.name, "yes" if e.name in used else "no", e.size, *e.interval, e.blocks] for e in result.worths]
+    note = f"How much worse {result.response} is without it than with it, on the training instances."
+    return Table("Components", ["component", "in the design", "worth", "from", "to", "paired runs"], rows, note)
+
+
+def sizes(result: Simplified) -> Table:
+    rows = [[len(e.components), e.size, *e.interval, listing(e.components, 30)] for e in result.sizes]
+    note = "Against the baseline. Designs two or more below the chosen size were not re-tuned."
+    return Table("Sizes", ["components", "loss", "from", "to", "design"], rows, note)
+
+
+def defaults(result: Simplified) -> Table:
+    rows = [[e.name, e.size, *e.interval, "yes" if e.name in result.fixable else "not shown"] for e in result.defaults]
+    note = "The loss when one parameter alone goes back to its default."
+    return Table("Parameters that could be fixed", ["parameter", "loss", "from", "to", "within the margin"], rows, note)
+
+
+def collective(result: Simplified) -> Table:
+    names = list(dict.fromkeys([*result.usage, *(name for config, _ in result.designs for name in config)]))
+    rows: list[list[object]] = [
+        [f"E{number}", *(shown(config.get(name, "")) for name in names), loss]
+        for number, (config, loss) in enumerate(result.designs)
+    ]
+    rows.append(["% usage", *(f"{result.usage[name]:.0f}" if name in result.usage else "" for name in names), None])
+    return Table("Designs", ["execution", *names, "loss"], rows, "The loss is against the original algorithm.")
+
+
+def shares(title: str, name: str, every: Sequence[Share]) -> Table:
+    return Table(title, [name, "%", "from", "to"], [[each.name, each.share, *each.interval] for each in every])
 
 
 def questions(status: StudyStatus) -> Table:

@@ -22,7 +22,12 @@ def tuned_text(tuned: Tuned, command: str | None) -> str:
     spent = f"The best configuration after {words.count(tuned.runs, 'run')}"
     spent += f", of which {tuned.failures:,} failed" if tuned.failures else ""
     spent += f", and {tuned.free_runs:,} more from the store" if tuned.free_runs else ""
-    return best_text(spent, tuned.baseline, tuned.best, command, tuned.notes, tuned.verdict)
+    notes = list(tuned.notes)
+    if len(tuned.alternatives) > 1:
+        notes.append("The best alternatives:" + "".join(f"\n  {assignments(each)}" for each in tuned.alternatives[1:6]))
+    if tuned.relevance:
+        notes.append("Relevance: " + ", ".join(f"{name} {share:.0%}" for name, share in tuned.relevance.items()))
+    return best_text(spent, tuned.baseline, tuned.best, command, notes, tuned.verdict)
 
 
 def best_text(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from decimal import Decimal
 from enum import Enum
@@ -45,12 +45,20 @@ class Parameter:
         A condition on other parameters. While it does not hold, this one is left out of the configuration.
     flag
         How a command receives the value, such as ``"--heat={}"``, or one flag for each of the listed values.
+    off
+        The value at which it does nothing, such as 0 for a rate. It then counts as a component.
     """
 
     _: KW_ONLY
     default: Any = NO_DEFAULT
     when: str | None = None
     flag: str | Sequence[str] | None = None
+    off: Any = NO_DEFAULT
+
+    def _accept_own(self, accept: Callable[[Any, str], Any]) -> None:
+        for name, label in (("default", "the default"), ("off", "off")):
+            if getattr(self, name) is not NO_DEFAULT:
+                object.__setattr__(self, name, accept(getattr(self, name), label))
 
 
 @dataclass(frozen=True)
@@ -77,8 +85,10 @@ class Numeric(Parameter):
                 raise InputError(f"the lower bound {self.low} is above the upper bound {self.high}")
             if not math.isfinite(self.high - self.low):
                 raise InputError(f"the range from {self.low} to {self.high} is too wide to compute with")
-            if self.default is not NO_DEFAULT:
-                object.__setattr__(self, "default", self.accept(self.default, self.low, self.high, "the default"))
+            bounds = self.low, self.high
+            self._accept_own(lambda value, label: self.accept(value, *bounds, label))
+        elif self.off is not NO_DEFAULT:
+            raise InputError("off needs fixed bounds, so that it is always possible")
 
     @property
     def spacing(self) -> float:
@@ -206,8 +216,7 @@ class Listed(Parameter):
                 raise InputError(f"the value {each!r} is listed twice")
         object.__setattr__(self, "values", values)
         object.__setattr__(self, "_index", index)
-        if self.default is not NO_DEFAULT:
-            object.__setattr__(self, "default", self.accept(self.default, "the default"))
+        self._accept_own(self.accept)
 
     _index: dict[Any, int] = field(init=False, repr=False, compare=False)
 
@@ -251,6 +260,7 @@ class Component(Listed):
     """A part of the algorithm that is off (False) or on (True). Without a default it is on."""
 
     values: Sequence[Any] = field(default=(False, True), init=False, repr=False)
+    off: Any = field(default=False, kw_only=True, repr=False)
 
     @property
     def centre(self) -> bool:

@@ -56,6 +56,11 @@ class Space:
     def names(self) -> list[str]:
         return list(self.parameters)
 
+    @property
+    def components(self) -> dict[str, Any]:
+        """The parts of the algorithm that can be switched off, each with the value that does so."""
+        return {name: each.off for name, each in self.parameters.items() if each.off is not NO_DEFAULT}
+
     @cached_property
     def coding(self) -> Coding:
         """The space as a unit cube, for methods that work on arrays."""

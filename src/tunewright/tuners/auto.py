@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict, deque
+from collections.abc import Sequence
 
 import numpy as np
 
 from tunewright.space import Config
 from tunewright.space.coding import Points
 from tunewright.stats import paired
-from tunewright.stats.experiment import numbered
+from tunewright.stats.experiment import Floats, numbered
 from tunewright.tuners.ledger import Key, key
 from tunewright.tuners.protocol import Block, Problem, Trial
 from tunewright.tuners.surrogate import Surrogate, one_thread
@@ -32,10 +33,12 @@ OVERRULE_P = 0.1
 
 
 class Auto:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, pins: Config | None = None, starts: Sequence[Config] | None = None) -> None:
+        """With `pins`, it tunes the other parameters from `starts`, and learns from evidence with any values."""
+        self._pins, self._starts = pins or {}, [problem.space.baseline] if starts is None else list(starts)
         self._problem, self._coding, self._rng = problem, problem.space.coding, problem.rng
         self._surrogate = Surrogate(self._coding.levels, problem.rng)
-        self._every = self._coding.every(SMALL_SPACE)
+        self._every = list(filter(self._is_pinned, self._coding.every(SMALL_SPACE) or []))
         self._block_size = min(BLOCK_SIZE, max(2, math.ceil(len(self._every) / 2))) if self._every else BLOCK_SIZE
         self._results = list(problem.evidence)
         self._taken: dict[Block, set[Key]] = defaultdict(set)
@@ -43,7 +46,7 @@ class Auto:
             self._taken[trial.block].add(key(trial.config))
         self._block_number = len(self._taken) if problem.blocks else 0
         self._points = self._coding.encode([])
-        self._leaders = self._coding.encode([problem.space.baseline])
+        self._leaders = self._coding.encode(self._starts or [problem.space.baseline])
         self._unspent, self._outstanding = problem.budget - problem.spent, 0
         self._answer: Config | None = None
         self._queue = deque[Trial]()
@@ -77,9 +80,16 @@ class Auto:
         wanted = max(2, round(OPENING_SHARE * self._problem.budget / size)) * size
         if self._every:
             wanted = min(wanted, 3 * len(self._every))
-        known = len({key(trial.config) for trial, _ in self._results})
-        if (count := min(wanted - known, self._unspent)) > 0:
-            configs = [self._problem.space.baseline, *self._coding.latin_hypercube(count - 1, self._rng).configs()]
+        known = len({key(trial.config) for trial, _ in self._results if self._is_pinned(trial.config)})
+        if (count := min(max(wanted - known, len(self._starts) * bool(self._pins)), self._unspent)) > 0:
+            drawn = self._coding.latin_hypercube(count, self._rng)
+            if self._pins:
+                cube = _filled(drawn.cube, self._rng)
+                if self._starts and self._results:  # The rest is known, so only a few parameters leave the start.
+                    known_best = _filled(self._leaders.cube[:1], self._rng)
+                    cube = np.where(self._rng.random(cube.shape) < 3 / cube.shape[1], cube, known_best)
+                drawn = self._decode(cube)
+            configs = [*self._starts, *drawn.configs()][:count]
             for start in range(0, count, size):
                 block = self._next_block()
                 for config in configs[start : start + size]:
@@ -104,7 +114,16 @@ class Auto:
         self._points += self._coding.encode([trial.config for trial, _ in self._results[len(self._points) :]])
         blocks = numbered(trial.block for trial, _ in self._results)
         self._surrogate.fit(self._points, np.array([cost for _, cost in self._results]), blocks, thorough=thorough)
-        self._leaders = self._points[np.argsort(self._surrogate.mean(self._points), kind="stable")[:LEADERS]]
+        points = self._decode(_filled(self._points.cube, self._rng)).distinct() if self._pins else self._points
+        if len(points):
+            self._leaders = points[np.argsort(self._surrogate.mean(points), kind="stable")[:LEADERS]]
+
+    def _decode(self, cube: Floats) -> Points:
+        points, allowed = self._coding.place(cube, self._pins)
+        return points[allowed]
+
+    def _is_pinned(self, config: Config) -> bool:
+        return all(config.get(name, value) == value for name, value in self._pins.items())
 
     def _candidates(self, count: int) -> Points:
         """The leaders, changes of every size to them, and a few uniform points."""
@@ -118,7 +137,7 @@ class Auto:
         moved = np.where(unordered, switched, start + step * rng.standard_normal(shape))
         cube = np.where(rng.random(shape) < rng.uniform(1 / shape[1], 1, (count, 1)), moved, start)
         cube[: int(UNIFORM_SHARE * count)] = uniform[: int(UNIFORM_SHARE * count)]
-        return (self._leaders + self._coding.decode(cube)).distinct()
+        return (self._leaders + self._decode(cube)).distinct()
 
     def _choose(self) -> Config:
         """The point that is best even on a cautious estimate. It need not have been run."""
@@ -135,9 +154,8 @@ class Auto:
         failed = {key(trial.config) for trial, cost in self._results if cost == math.inf}
         if failed or self._problem.blocks == 1 or len(self._results) < 2 * BLOCK_SIZE:
             # An untried point may lie beyond a cliff, and a thin model cannot vouch for one.
-            ranked = cautious(
-                self._points[np.argsort(self._surrogate.mean(self._points), kind="stable")[:2_000]]
-            ).configs()
+            tried = self._points[[self._is_pinned(trial.config) for trial, _ in self._results]] or centre
+            ranked = cautious(tried[np.argsort(self._surrogate.mean(tried), kind="stable")[:2_000]]).configs()
             return next((config for config in ranked if key(config) not in failed), ranked[0])
         for _ in range(3):
             self._leaders = cautious(self._candidates(2 * CANDIDATES))[:LEADERS]
@@ -147,7 +165,8 @@ class Auto:
         """Standings aim at the typical run. Where raw costs on shared blocks show a better mean, they win."""
         table: dict[Key, dict[Block, float]] = defaultdict(dict)
         for trial, cost in self._results:
-            table[key(trial.config)][trial.block] = cost
+            if self._is_pinned(trial.config):
+                table[key(trial.config)][trial.block] = cost
         for rival in sorted(table, key=lambda each: -len(table[each])):
             ours = table.get(key(choice), {})
             shared = np.array([(ours[block], cost) for block, cost in table[rival].items() if block in ours])
@@ -163,10 +182,14 @@ class Auto:
                 return block
 
     def _enqueue(self, config: Config, block: Block) -> bool:
-        if is_new := key(config) not in self._taken[block]:
+        if is_new := key(config) not in self._taken[block] and self._is_pinned(config):
             self._taken[block].add(key(config))
             self._queue.append(Trial(config, block))
         return is_new
+
+
+def _filled(cube: Floats, rng: np.random.Generator) -> Floats:
+    return np.where(np.isnan(cube), rng.random(cube.shape), cube)
 
 
 def _beats(costs: np.ndarray, *, exact: bool) -> bool:

@@ -70,10 +70,10 @@ class Surrogate:
         x = self._features(points)
         return self._standing.mean(x) + self._risk(x)
 
-    def draw(self, points: Points, count: int) -> Floats:
+    def draw(self, points: Points, count: int, spread: float = BOLDNESS) -> Floats:
         assert self._standing
         x = self._features(points)
-        return self._standing.draw(x, count, self._rng, BOLDNESS) + self._risk(x)
+        return self._standing.draw(x, count, self._rng, spread) + self._risk(x)
 
     def doubt(self, points: Points, against: Points) -> Floats:
         assert self._standing

@@ -1,0 +1,93 @@
+"""What mattered in a tuning, by a model of its stored runs. No run is made."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tunewright.space import Config, Space
+from tunewright.stats.experiment import Floats, numbered
+from tunewright.tuners.surrogate import Surrogate, one_thread
+
+LEAST_RUNS = 20
+MOST_RUNS = 3_000
+POINTS = 300
+DRAWS = 200
+
+
+@dataclass(frozen=True)
+class Share:
+    """A percentage, with the range that 90% of the plausible models give."""
+
+    name: str
+    share: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Importance:
+    """The answer of `Study.importance`. Both lists are about a run's standing within its block, not its raw cost.
+
+    Attributes
+    ----------
+    parameters
+        Each parameter's share of the variation over the whole space, alone or with others (its total effect).
+    ablation
+        From the baseline to the winner, the most helpful change first, with the share of the gain reached so far.
+    """
+
+    parameters: list[Share]
+    ablation: list[Share]
+
+
+def importance(space: Space, runs: Sequence[tuple[Config, object, float]], best: Config) -> Importance | None:
+    """`runs` hold a configuration, its block and its cost. None if they are too few."""
+    if len(runs) < LEAST_RUNS:
+        return None
+    rng, blocks = np.random.default_rng(0), numbered(block for _, block, _ in runs)
+    rows = np.lexsort((rng.random(len(runs)), rng.permutation(blocks.max() + 1)[blocks]))[:MOST_RUNS]
+    model = Surrogate(space.coding.levels, rng)
+    with one_thread():
+        points = space.coding.encode([runs[row][0] for row in rows])
+        model.fit(points, np.array([runs[row][2] for row in rows]), numbered(blocks[rows].tolist()), thorough=True)
+        return Importance(_total_effects(space, model, rng), _ablation(space, model, best))
+
+
+def _total_effects(space: Space, model: Surrogate, rng: np.random.Generator) -> list[Share]:
+    """Jansen's estimator: how much the prediction moves when one parameter alone is drawn again."""
+    count = max(min(POINTS, 6_000 // len(space.names)), 20)
+    cube = space.coding.sample(count, rng).cube
+    cube = np.where(np.isnan(cube), rng.random(cube.shape), cube)
+    redrawn = [np.where(np.arange(cube.shape[1]) == at, rng.random(cube.shape), cube) for at in range(cube.shape[1])]
+    points, allowed = space.coding.place(np.vstack([cube, *redrawn]), {})
+    draws = model.draw(points, DRAWS, spread=1).reshape(DRAWS, -1, count)
+    usable = allowed.reshape(-1, count)[1:]
+    totals = np.sum((draws[:, 1:] - draws[:, :1]) ** 2 * usable, axis=2) / np.maximum(usable.sum(axis=1), 1)
+    shares = 100 * totals / np.maximum(totals.sum(axis=1, keepdims=True), 1e-300)
+    return sorted(map(_share, space.names, shares.T), key=lambda each: -each.share)
+
+
+def _ablation(space: Space, model: Surrogate, best: Config) -> list[Share]:
+    path, names, coding = [space.baseline], list[str](), space.coding
+    middle = np.full((1, len(space.names)), 0.5)
+    while changes := [name for name in best if name in path[-1] and path[-1][name] != best[name] and name not in names]:
+        # What a change switches on comes with its tuned value.
+        steps = {name: coding.place(middle, best | path[-1] | {name: best[name]}) for name in changes}
+        if not (options := {name: points for name, (points, allowed) in steps.items() if allowed[0]}):
+            break
+        names.append(min(options, key=lambda name: float(model.mean(options[name])[0])))
+        path.append(options[names[-1]].configs()[0])
+    if path[-1] != best:
+        path, names = [*path, best], [*names, "the rest together"]
+    draws = model.draw(coding.encode(path), DRAWS, spread=1)
+    gains = draws[:, :1] - draws[:, 1:]
+    if not names or gains[:, -1].mean() <= 0:
+        return []
+    return list(map(_share, names, 100 * gains.T / gains[:, -1].mean()))
+
+
+def _share(name: str, draws: Floats) -> Share:
+    low, high = np.quantile(draws, [0.05, 0.95]).tolist()
+    return Share(name, float(draws.mean()), (low, high))

@@ -1,0 +1,81 @@
+"""What `simplify` and `extend` return."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from tunewright.procedures.findings import Step
+from tunewright.procedures.results import Verdict
+from tunewright.space import Config
+
+
+@dataclass(frozen=True)
+class Change:
+    """What one thing is worth, or what one design loses, in the objective's units and on the training instances."""
+
+    name: str
+    size: float
+    interval: tuple[float, float]
+    blocks: int
+    components: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Redesigned:
+    """
+    Attributes
+    ----------
+    best, baseline, verdict
+        The chosen design with its tuned parameters, what it is judged against, and the result on unseen instances.
+    proven
+        For `simplify`, whether the verdict's interval rules out a loss beyond the margin. For `extend`, whether it
+        shows a gain. It is False after ``confirm=0``.
+    worths
+        For each component, how much worse the design is without it than with it.
+    """
+
+    best: Config
+    baseline: Config
+    verdict: Verdict | None
+    proven: bool
+    response: str
+    margin: float
+    worths: list[Change]
+    strategy: str
+    budget: int
+    runs: int
+    free_runs: int
+    confirmation_runs: int
+    steps: list[Step] = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Simplified(Redesigned):
+    """The answer of `Study.simplify`. See also `Redesigned`.
+
+    Attributes
+    ----------
+    sizes
+        The loss against the baseline of the best design that was measured at each size.
+    defaults, fixable
+        The loss when a parameter of `best` is put back to its default; and those for which, one at a time, it is
+        shown to be within the margin.
+    designs, usage
+        Of the collective strategy: each execution's answer, and the percentage of them that use each component.
+    """
+
+    kept: list[str]
+    removed: list[str]
+    sizes: list[Change]
+    defaults: list[Change]
+    fixable: list[str]
+    designs: list[tuple[Config, float]] = field(repr=False)
+    usage: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extended(Redesigned):
+    """The answer of `Study.extend`. See also `Redesigned`."""
+
+    added: list[str]
+    rejected: list[str]

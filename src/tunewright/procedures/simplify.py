@@ -1,0 +1,165 @@
+"""Which components can be deleted? (Montero's refining problem.)"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+from tunewright.errors import InputError, suggest
+from tunewright.procedures.narration import listing
+from tunewright.procedures.objective import Margin
+from tunewright.procedures.redesign import FOR_RETUNING, Redesign, answered, workshop
+from tunewright.procedures.redesigns import Change, Simplified
+from tunewright.procedures.setup import Setup
+from tunewright.procedures.workshop import FIRST_DUEL_BLOCKS
+from tunewright.space import Config
+from tunewright.tuners import find_tuner
+from tunewright.tuners.ledger import distinct
+
+STRATEGIES = ("search", "backward", "collective")
+FOR_FIRST_TUNING = 0.3
+FOR_EXECUTIONS = 0.85
+LAPS_FOR_AN_EXECUTION = 10**7
+
+
+def simplify(
+    setup: Setup, budget: int, margin: Margin, confirm: int | None, strategy: str, executions: int
+) -> Simplified:
+    if strategy not in STRATEGIES:
+        raise InputError(f"strategy = {strategy!r}; {suggest(strategy, STRATEGIES)}")
+    options = {"strategy": strategy, "executions": executions if strategy == "collective" else None}
+    with workshop(setup, "simplify", budget, margin, confirm, options) as shop:
+        work = _Simplifying(shop, list(setup.space.components), margin, confirm)
+        work.collect(executions) if strategy == "collective" else work.eliminate(thorough=strategy == "search")
+        answered(shop, result := work.finish(strategy))
+        return result
+
+
+class _Simplifying(Redesign):
+    reference: Config
+    current: Config
+    measured: list[Config]
+    designs: Sequence[Config] = ()
+    retuned: dict[str, Config]
+
+    def eliminate(self, *, thorough: bool) -> None:
+        """Losses are always taken against the best design, so that small ones cannot add up past the margin."""
+        shop, baseline = self.shop, self.shop.space.baseline
+        pins = {} if thorough else shop.pins(on=self.components)
+        starts = [baseline, shop.variant(baseline, on=self.components), *shop.earlier_answers()]
+        self.reference = shop.retune("Tuning every component", pins, starts, FOR_FIRST_TUNING * self.budget) or baseline
+        self.current, self.measured, self.retuned = self.reference, [self.reference], {}
+        self.say("Start", f"The best design found uses {listing(self.on(self.reference))}.")
+        while self._drop_plainly() or self._drop_retuned() or (thorough and self._swap()):
+            pass
+        self.current = self.polished(self.current, self._pins(), shop.spare / 2)
+
+    def collect(self, executions: int) -> None:
+        """The slides' strategy: independent executions of EVOCA, and the best of their designs against the original."""
+        shop, runs = self.shop, max(FOR_EXECUTIONS * self.budget / executions, 1)
+        stages = ((f"Execution {n} of {executions}", n * LAPS_FOR_AN_EXECUTION) for n in range(1, executions + 1))
+        tuners = (shop.drive(stage, find_tuner("evoca"), runs, [], lap) for stage, lap in stages)
+        self.designs = [tuner.best() for tuner in tuners if tuner]
+        self.reference, self.retuned = shop.space.baseline, {}
+        self.measured = distinct([self.reference, *self.designs])
+        shop.reserve //= 3
+        shop.measure("Comparing designs", self.measured, max(shop.spare // len(self.measured), 1))
+        losses = {at: shop.loss(each, self.reference).mean for at, each in enumerate(self.designs)}
+        ranked = sorted((at for at in losses if losses[at] == losses[at]), key=losses.__getitem__)
+        self.current = self.designs[ranked[0]] if ranked else self.reference
+        self.say("Collective", f"The best of {len(self.designs)} designs uses {listing(self.on(self.current))}.")
+
+    def finish(self, strategy: str) -> Simplified:
+        shop, best = self.shop, self.current
+        rivals = self.rivals(best, self.retuned)
+        kept = [each.name for each in self.worths(best, rivals) if each.name in self.on(best)]
+        smaller = [shop.variant(best, off=kept[at:]) for at in range(len(kept) - 1)]
+        defaults = {
+            name: config
+            for name, default in shop.space.baseline.items()
+            if name not in self.components and name in best and (config := shop.changed(best, {name: default}))
+        }
+        shop.use_up(
+            "Measuring worths", [best, self.reference, *rivals.values(), *filter(None, smaller), *defaults.values()]
+        )
+        by_size: dict[int, Change] = {}
+        for config in distinct([best, *self.measured, *rivals.values(), *filter(None, smaller)]):
+            change, size = self.change("", config, self.reference), len(self.on(config))
+            if change.blocks and (
+                size not in by_size or (size != len(self.on(best)) and change.size < by_size[size].size)
+            ):
+                by_size[size] = change
+        returns = [self.change(name, config, best) for name, config in defaults.items()]
+        uses = [self.on(each) for each in self.designs]
+        return Simplified(
+            **self.conclude(best, self.reference, strategy, margins=1),
+            worths=self.worths(best, rivals),
+            kept=self.on(best),
+            removed=self.off(best),
+            sizes=[by_size[size] for size in sorted(by_size)],
+            defaults=returns,
+            fixable=[each.name for each in returns if each.interval[1] <= shop.margin_at(self.reference)],
+            designs=[(each, shop.loss(each, self.reference).mean) for each in self.designs],
+            usage={name: 100 * sum(name in each for each in uses) / len(uses) for name in self.components if uses},
+        )
+
+    def _pins(self, *more: str) -> Config:
+        return self.shop.pins(off=[*self.off(self.current), *more])
+
+    def _accept(self, config: Config | None, title: str, text: str) -> bool:
+        shop = self.shop
+        if config is None or len(self.on(config)) >= len(self.on(self.current)) or not shop.spare:
+            return False
+        self.measured.append(config)
+        if not shop.duel(config, self.reference, 1, self.duel_blocks):
+            return False
+        loss = shop.loss(config, self.reference)
+        self.say(title, f"{text} The loss against the best design is {loss.mean:+.3g}.")
+        self.current = config
+        if loss.interval()[1] < 0:  # It is plainly better, so it is now the one to match.
+            self.reference = config
+        return True
+
+    def _drop_plainly(self) -> bool:
+        """One pass, least needed first, with nothing else changed."""
+        shop = self.shop
+        options = {name: config for name in self.on(self.current) if (config := shop.variant(self.current, off=[name]))}
+        shop.measure("Comparing designs", [self.reference, *options.values()], FIRST_DUEL_BLOCKS)
+        order = sorted(options, key=lambda name: shop.loss(options[name], self.reference).mean)
+        dropped = [self._accept(shop.variant(self.current, off=[n]), "Remove", f"{n} is not needed.") for n in order]
+        return any(dropped)
+
+    def _drop_retuned(self) -> bool:
+        """A component may only make up for a setting of the others."""
+        for name in (each for each in self.on(self.current) if each not in self.retuned):
+            waiting = len(set(self.on(self.current)) - set(self.retuned))
+            runs = min(FOR_RETUNING * self.budget / 3, 0.6 * self.shop.spare / waiting)
+            config = self.shop.retune(f"Re-tuning without {name}", self._pins(name), [self.current], runs)
+            self.retuned[name] = config or self.current
+            if self._accept(config, "Remove", f"{name} is not needed once the rest is re-tuned."):
+                return True
+        return False
+
+    def _swap(self) -> bool:
+        """One component that was dropped may do the work of two that were kept."""
+        shop, current = self.shop, self.current
+        if len(self.on(current)) < 2:
+            return False
+        helpers = [
+            name
+            for name in self.off(current)
+            if (config := shop.variant(current, on=[name]))
+            and shop.duel(config, self.reference, 2, 2 * FIRST_DUEL_BLOCKS)
+        ]
+        # With all of those on at once, few runs show which of the kept ones have a stand-in at all.
+        covered = [
+            name
+            for name in self.on(current)
+            if helpers and (config := shop.variant(current, on=helpers, off=[name]))
+            if shop.duel(config, self.reference, 2, 2 * FIRST_DUEL_BLOCKS)
+        ]
+        return any(
+            self._accept(shop.variant(current, on=[helper], off=pair), "Swap", f"{helper} replaces {listing(pair)}.")
+            for pair in itertools.combinations(covered, 2)
+            for helper in helpers
+        )

@@ -1,0 +1,159 @@
+"""simplify and extend, on problems whose right answer is planted."""
+
+import math
+import random
+
+import planted_components
+import pytest
+from support import Recorded
+from test_screen import noisy
+
+import tunewright as tw
+from tunewright.procedures.plain import plain, restore
+from tunewright.procedures.redesign import is_proven
+
+X = {"x": tw.Real(0, 1, default=0.3)}
+
+
+def switches(names, **more):
+    return tw.Space({name: tw.Component() for name in names} | more)
+
+
+def study_of(truth, space, sd=0.2, **options):
+    return tw.Study(noisy(truth, sd), space, range(30), margin=0.5, **options)
+
+
+@pytest.mark.parametrize("case", ["simplify search", "simplify backward", "extend stepwise", "extend forward"])
+def test_a_problem_with_every_kind_of_component(case):
+    right, proven, _ = planted_components.study(1, *case.split(), budget=2000)
+    assert right
+    assert proven
+
+
+def test_small_losses_do_not_add_up_past_the_margin():
+    simplified = study_of(lambda c: -0.3 * sum(c.values()), switches("abcd"), sd=0.05).simplify(600)
+    assert len(simplified.removed) == 1
+    assert [each.size for each in simplified.sizes] == pytest.approx([1.2, 0.9, 0.6, 0.3, 0], abs=0.06)
+    assert all(each.interval[0] < 0.33 and each.interval[1] > 0.27 for each in simplified.worths)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_component_replaces_two(seed):
+    truth = lambda c: -3 * (c["solo"] or (c["a"] and c["b"]))  # noqa: E731
+    assert study_of(truth, switches(["solo", "a", "b"]), seed=seed).simplify(400).kept == ["solo"]
+
+
+def test_a_component_that_re_tuning_makes_needless_goes_even_if_it_helps_a_little():
+    truth = lambda c: 9 * (c["x"] - (0.2 if c["crutch"] else 0.9)) ** 2 - 0.25 * c["crutch"]  # noqa: E731
+    simplified = study_of(truth, switches(["crutch"], **X), sd=0.1).simplify(500)
+    assert (simplified.baseline["crutch"], simplified.removed) == (True, ["crutch"])
+    assert simplified.best["x"] == pytest.approx(0.9, abs=0.12)
+
+
+def test_a_rate_with_an_off_value_is_a_component_and_a_parameter_can_go_back_to_its_default():
+    space = tw.Space({name: tw.Real(0, 1, off=0) for name in ("used", "dummy")} | X | {"y": tw.Real(0, 1, default=0)})
+    simplified = study_of(lambda c: -3 * c["used"] - 3 * c["y"], space, sd=0.1).simplify(500)
+    assert (simplified.kept, simplified.best["dummy"], simplified.fixable) == (["used"], 0, ["x"])
+
+
+def test_a_component_that_prevents_failures_or_that_the_rules_demand_is_kept():
+    def target(config, instance, seed):
+        return (
+            math.nan
+            if not config["guard"] and random.Random(seed).random() < 0.4
+            else noisy(lambda c: 0, 0.1)(config, 0, seed)
+        )
+
+    space = tw.Space(switches(["guard", "a", "b"]).parameters, forbid=["not a and not b"])
+    assert tw.Study(target, space, range(30), margin=0.5).simplify(400).kept in (["guard", "a"], ["guard", "b"])
+
+
+def test_when_higher_is_better():
+    study = study_of(lambda c: 2 * c["good"] - 2 * c["bad"], switches(["good", "bad", "idle"]), goal="max")
+    assert (study.simplify(300).kept, study.extend(["good", "bad", "idle"], 300).added) == (["good"], ["good"])
+
+
+def test_the_final_test_seldom_passes_a_design_that_is_worse_by_exactly_the_margin():
+    def passes(seed, loss):
+        def target(config, instance, run_seed):
+            suits = random.Random(instance).gauss(0, 0.3)
+            return noisy(lambda c: (loss + suits) * (not c["part"]), 0.5)(config, 0, run_seed)
+
+        study = tw.Study(target, switches(["part"]), [-1], test_instances=range(20 * seed, 20 * seed + 20), seed=seed)
+        return is_proven(study.compare({"with": {}, "without": {"part": False}}, 120, margin=0.5).verdict, 1)
+
+    assert sum(passes(seed, 0.5) for seed in range(400)) <= 0.05 * 400
+    assert sum(passes(seed, 0) for seed in range(20)) >= 18
+
+
+def test_with_too_little_evidence_the_answer_is_not_proven():
+    simplified = study_of(lambda c: 0, switches("ab"), sd=0.05).simplify(
+        200, strategy="backward", margin=0.03, confirm=6
+    )
+    assert simplified.removed
+    assert not simplified.proven
+
+
+def test_the_collective_strategy_gives_its_table_of_designs():
+    study = study_of(lambda c: 2 * c["bad"] - 2 * c["good"], switches(["good", "bad", "idle"], **X))
+    simplified = study.simplify(1500, strategy="collective", executions=10)
+    assert len(simplified.designs) == 10
+    assert simplified.usage["bad"] == 0 < simplified.usage["idle"] < simplified.usage["good"] == 100
+    assert simplified.verdict.outcome == "better"
+
+
+def test_extend_leaves_todays_components_alone_and_adds_nothing_that_re_tuning_matches():
+    def truth(c):
+        return 9 * (c["x"] - (0.3 if c["new"] else 0.9)) ** 2 + c["old"] - 3 * c["shelved"] - 0.2 * c["slight"]
+
+    off = {name: tw.Component(default=False) for name in ("new", "slight", "shelved")}
+    extended = study_of(truth, switches(["old"], **X, **off), sd=0.1).extend(["new", "slight"], 600)
+    assert (extended.added, extended.best["old"], extended.best["shelved"]) == ([], True, False)
+    assert extended.best == extended.baseline
+
+
+@pytest.mark.parametrize("budget", [1, 2, 9, 40, 151])
+@pytest.mark.parametrize("deterministic", [False, True])
+@pytest.mark.parametrize("ask", ["search", "backward", "collective", "stepwise", "forward"])
+def test_any_budget_is_kept(budget, deterministic, ask):
+    target = Recorded(noisy(lambda c: c["x"] - c["a"], 0 if deterministic else 0.2))
+    study = tw.Study(target, switches("ab", **X), range(4), deterministic=deterministic, confirm=0)
+    result = (
+        study.extend(["a", "b"], budget, strategy=ask)
+        if ask in ("stepwise", "forward")
+        else study.simplify(budget, strategy=ask)
+    )
+    assert result.runs == len(target.calls) == len(set(target.calls)) <= budget
+    assert deterministic or result.runs == budget
+    assert study.space.validate(result.best) == result.best
+
+
+def test_the_same_answer_with_workers_and_from_the_store_and_in_the_report(tmp_path):
+    options = {"truth": lambda c: c["x"] - 2 * c["a"], "space": switches("ab", **X)}
+    study = study_of(**options, workers=2, store=tmp_path / "study.db")
+    simplified = study.simplify(200)
+    assert plain(simplified) == plain(study.simplify(200)) == plain(study_of(**options).simplify(200))
+    assert plain(restore(tw.Simplified, study.status().questions[0].result)) == plain(simplified)
+    assert study.extend(["a", "b"], 150).free_runs == 200
+    html = study.report().read_text(encoding="utf-8")
+    assert all(text in html for text in ("Add a, but not b.", "Keep a; remove b.", "Size against performance"))
+
+
+def test_from_the_command_line_and_after_an_edit(project):
+    more = "kick = { component = true, default = false }\nrate = { real = [0, 1], off = 0, default = 0.5 }"
+    project.create('cost -= "--kick" in sys.argv', top="confirm = 20\nmargin = 0.2\nworkers = 2", more=more)
+    project.write("study.toml", project.path.read_text().replace("{x}", "{x} {parameters}"))
+    first = project.json("extend", "--budget", 100, "--no-report")
+    assert first["added"] == ["kick"]
+    project.solver('cost -= 2 * ("--kick" in sys.argv)')
+    before = len(project.calls())
+    assert "Keep kick; remove rate." in project.run("simplify", "--budget", 100, "--no-report").stdout
+    assert str(first["best"]["x"]) in " ".join(project.calls()[before : before + 10])
+    assert "did you mean 'kick'" in project.run("extend", "kik", code=2).stderr
+
+
+def test_a_space_without_components_is_refused():
+    with pytest.raises(tw.InputError, match="no parameter is a component"):
+        study_of(lambda c: 0, tw.Space(X)).simplify(50)
+    with pytest.raises(tw.InputError, match="off = 0 lies outside"):
+        tw.Real(1, 2, off=0)
