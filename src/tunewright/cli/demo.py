@@ -1,6 +1,7 @@
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -9,43 +10,53 @@ from tunewright.errors import InputError, whole
 
 
 def demo(
-    name: Literal["acs"] = "acs",
+    name: Literal["acs", "rais", "ant-solver", "nk", "moais"] = "acs",
     /,
     *,
     folder: Path | None = None,
+    budget: int | None = None,
     cities: Annotated[tuple[int, ...], Parameter(consume_multiple=True)] = (100, 200),
     stagnation: int = 20,
     workers: Workers = None,
     json: Json = False,
 ) -> None:
-    """Screen and model Ant Colony System on generated instances, and write the report.
+    """Run a case study on generated instances, and write its report.
 
     Parameters
     ----------
     name
-        The case study.
+        acs screens and models Ant Colony System. The others find which components of their solver can go.
     folder
         Where to write the study. By default, a new folder named after it. Run it again there to resume.
+    budget
+        The runs of each search, in place of the study's own number.
     cities
-        The sizes of the instances.
+        For acs, the sizes of the instances.
     stagnation
-        A run ends after so many iterations without improvement.
+        For acs, a run ends after so many iterations without improvement.
     """
-    if not find_spec("numba"):
-        raise InputError('the demo needs Numba; install tunewright with its extra, as in: pip install ".[solvers]"')
-    from tunewright.report.experiments import modelled_text, screened_text
-    from tunewright.solvers.acs_study import study_files
+    if not find_spec("numba") or not find_spec("moocore"):
+        raise InputError('the demos need the solvers extra; install tunewright as in: pip install ".[solvers]"')
+    from tunewright.report import experiments, terminal
+    from tunewright.solvers.studies import answers, study_files
+    from tunewright.study import Study
 
     sizes, patience = [whole("cities", size, 10, 10_000) for size in cities], whole("stagnation", stagnation, 1)
-    folder = folder or Path(f"tunewright-{name}")
-    note(f"Writing the study to {folder}. The first time, the solver is also compiled.")
-    write_new(folder, study_files(sizes, patience), same_is_fine=True)
-    with opened(folder / "study.toml", resumable=True, workers=workers) as study:
-        screened, modelled = study.screen(), study.model()
+    path = (folder or Path(f"tunewright-{name}")) / "study.toml"
+    note(f"Writing the study to {path}. The first time, the solver is also compiled.")
+    write_new(path.parent, study_files(name, sizes, patience), same_is_fine=True)
+    with opened(path, resumable=True, workers=workers) as study:
+
+        def apart(label: str) -> Study:
+            return Study.read(path, store=f"{label}.db", workers=workers, progress=True)
+
+        results = dict(answers(name, study, apart, budget))
         page = study.report()
-    text = "\n\n".join([screened_text(screened), modelled_text(modelled, None), f"Report: {page}"])
-    show(
-        {"study": str(folder / "study.toml"), "report": str(page), "screen": screened, "model": modelled},
-        text,
-        json=json,
-    )
+    texts: dict[str, Callable[[Any], str]] = {
+        "screen": experiments.screened_text,
+        "model": lambda result: experiments.modelled_text(result, None),
+        "compare": terminal.compared_text,
+        "simplify": experiments.redesigned_text,
+    }
+    text = terminal.paragraphs(*(texts[verb](result) for verb, result in results.items()), f"Report: {page}")
+    show({"study": str(path), "report": str(page), **results}, text, json=json)

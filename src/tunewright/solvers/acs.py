@@ -11,6 +11,7 @@ import numpy as np
 
 from tunewright import InputError
 from tunewright.solvers import ants as colony
+from tunewright.solvers.arguments import check
 from tunewright.solvers.tsp import Cities
 
 USUAL_STAGNATION = 250
@@ -72,12 +73,12 @@ def solve(
     if tours is None and stagnation is None:
         stagnation = USUAL_STAGNATION
     tours, stagnation = (2**62 if each is None else each for each in (tours, stagnation))
-    _check(Integral, 0, math.inf, seed=seed)
-    _check(Integral, 1, math.inf, candidates=candidates, tours=tours, stagnation=stagnation)
-    _check(Integral, 1, 10**8 // len(cities), ants=ants)
-    _check(Real, 0, 1, q0=q0, rho_local=rho_local, rho_global=rho_global)
-    _check(Real, 0, 20, alpha=alpha, beta=beta)  # Beyond this, weights leave the range of a float.
-    _check(Real, 0, 1e6, deposit=deposit)
+    check(Integral, 0, math.inf, seed=seed)
+    check(Integral, 1, math.inf, candidates=candidates, tours=tours, stagnation=stagnation)
+    check(Integral, 1, 10**8 // len(cities), ants=ants)
+    check(Real, 0, 1, q0=q0, rho_local=rho_local, rho_global=rho_global)
+    check(Real, 0, 20, alpha=alpha, beta=beta)  # Beyond this, weights leave the range of a float.
+    check(Real, 0, 1e6, deposit=deposit)
     if start not in ("scattered", "together"):
         raise InputError(f'start = {start!r}; expected "scattered" or "together"')
 
@@ -116,10 +117,3 @@ def _nearest_neighbour_length(cities: Cities, first: int) -> int:
         near = cities.neighbours[tour[-1]]
         tour.append(next((city for city in near[:8].tolist() if free[city]), None) or int(near[free[near].argmax()]))
     return cities.length(tour)
-
-
-def _check(kind: type, low: float, high: float, **values: float) -> None:
-    for name, value in values.items():
-        if not isinstance(value, kind) or not low <= value <= high:
-            limits = f"from {low:g} to {high:g}" if high < math.inf else f"of at least {low:g}"
-            raise InputError(f"{name} = {value!r}; expected a {'whole ' * (kind is Integral)}number {limits}")
