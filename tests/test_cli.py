@@ -64,7 +64,7 @@ def test_json_output_is_the_result_alone_whatever_the_target_prints(project):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["tune", "--budget", -3], "budget = -3; expected a whole number"),
+        (["tune", "--budget", -3], "budget = '-3'; expected a number of runs"),
         (["tune", "--budgte", 3], "--budgte"),
         (["tune", "--tuner", "best"], "'best' is not a tuner"),
         (["tune", "--workers", 0], "workers = 0"),
@@ -133,7 +133,7 @@ def test_help_and_workers_load_no_heavy_library():
 def test_every_module_imports_without_what_windows_lacks():
     modules = python(
         """if True:
-        import cloudpickle, cyclopts, lark, psutil, pydantic, rich.live, scipy.optimize, threadpoolctl
+        import cloudpickle, cyclopts, distributed, lark, psutil, pydantic, rich.live, scipy.optimize, threadpoolctl
         import concurrent.futures.thread, importlib, os, pkgutil, select, signal, subprocess, sys, tunewright
         sys.modules.update(dict.fromkeys(["fcntl", "resource", "pty", "termios", "pwd", "grp"]))
         for name in "fork killpg setsid getsid wait4 getloadavg sched_getaffinity WNOHANG O_ASYNC".split():

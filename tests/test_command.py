@@ -21,7 +21,7 @@ SPACE = Space(
 
 
 def arguments(template, instance="i", **changes):
-    return Template(Command(template), SPACE).arguments(SPACE.complete(changes), instance, 7)
+    return Template(Command(template), SPACE).arguments(SPACE.complete(changes), [instance], {"seed": 7})
 
 
 def test_flags_are_split_before_values_are_filled_in():
@@ -48,7 +48,7 @@ def test_braces_that_are_not_placeholders_stay():
 @given(st.text())
 def test_any_instance_or_value_stays_one_argument(text):
     space = Space({"p": Choice([text])})
-    filled = Template(Command("solve {instance} {parameters}"), space).arguments({"p": text}, text, 1)
+    filled = Template(Command("solve {instance} {parameters}"), space).arguments({"p": text}, [text], {"seed": 1})
     assert filled == ["solve", text, f"--p={text}"]
 
 

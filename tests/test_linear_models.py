@@ -116,11 +116,11 @@ def test_across_unequal_units_the_error_rate_holds_where_the_pooled_one_does_not
 )
 def test_each_method_keeps_the_chance_of_any_false_finding(design, method):
     rng, experiment = np.random.default_rng(2), experiment_of(design)
-    found = [stats.select(experiment, 5 * design.matrix[:, 0] + rng.normal(size=len(design))) for _ in range(300)]
+    found = [stats.select(experiment, 5 * design.matrix[:, 0] + rng.normal(size=len(design))) for _ in range(900)]
     real = [{each.term for each in selection.effects if each.finding == "real"} for selection in found]
     assert {selection.method for selection in found} == {method}
     assert all(("A",) in each for each in real)
-    assert np.mean([len(each) > 1 for each in real]) <= 0.05 + 2 * (0.05 * 0.95 / 300) ** 0.5
+    assert np.mean([len(each) > 1 for each in real]) <= 0.05 + 2 * (0.05 * 0.95 / 900) ** 0.5
 
 
 def test_with_one_centre_run_for_each_seed_the_test_of_curvature_keeps_its_level():

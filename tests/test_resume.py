@@ -184,7 +184,7 @@ def test_the_lookahead_is_stored_and_grows_beyond_eight_workers(project):
     study.tune(8, confirm=0)
     assert lookaheads() == [16]
     study.tune(9, confirm=0)
-    assert lookaheads() == [16, 20]
+    assert lookaheads() == [16, 40]
 
 
 @posix_only

@@ -93,7 +93,7 @@ def test_an_edit_during_the_study_stops_it_before_anything_is_mixed(project, edi
 @pytest.mark.parametrize(("before", "after"), [("echo $1", "echo 1$1"), ("[ $1 != 0.9 ] && echo $1", "echo $1")])
 def test_a_spot_check_finds_a_program_rebuilt_behind_a_wrapper(project, before, after):
     project.write("wrapper.sh", 'exec sh inner "$@"')
-    study = tw.Study(tw.Command("sh wrapper.sh {x}"), LINE, range(3), folder=project.folder)
+    study = tw.Study(tw.Command("sh wrapper.sh {x} {instance}"), LINE, range(3), folder=project.folder)
     project.write("inner", before)
     assert versions_after_tuning(study) == versions_after_tuning(study) == [6]
     project.write("inner", after)

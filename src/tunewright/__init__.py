@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tunewright import designs, stats
+    from tunewright.ask_tell import AskTell, Request
     from tunewright.elsewhere import analyse, design, write_report
     from tunewright.errors import InputError, StoreError, TargetError, TunewrightError
     from tunewright.procedures.findings import Analysed, Modelled, Screened
     from tunewright.procedures.redesigns import Extended, Simplified
     from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned, Verdict
+    from tunewright.runs.clusters import Cluster
     from tunewright.runs.command import Command
     from tunewright.runs.responses import Response
     from tunewright.space import Choice, Component, Integer, Ordinal, Real, Space
@@ -19,9 +21,11 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Analysed",
+    "AskTell",
     "Block",
     "Checked",
     "Choice",
+    "Cluster",
     "Command",
     "Compared",
     "Component",
@@ -32,6 +36,7 @@ __all__ = [
     "Ordinal",
     "Problem",
     "Real",
+    "Request",
     "Response",
     "Screened",
     "Simplified",
@@ -60,6 +65,8 @@ _HOMES = (
     "runs.command",
     "procedures.results",
     "study",
+    "runs.clusters",
+    "ask_tell",
     "procedures.findings",
     "procedures.redesigns",
     "elsewhere",

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from tunewright.errors import InputError, whole
+from tunewright.errors import InputError, suggest, whole
+from tunewright.procedures.budgets import Budget, parse_budget
 from tunewright.procedures.check import check
 from tunewright.procedures.compare import compare
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned
+from tunewright.procedures.run_time import check_capping, timed
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.status import best, records, status
 from tunewright.procedures.tune import tune
 from tunewright.report.display import choose_display
+from tunewright.runs.clusters import site_of
 from tunewright.runs.command import Command
-from tunewright.runs.execute import command_line
 from tunewright.runs.instances import Properties, References
 from tunewright.runs.limits import Limits
 from tunewright.runs.responses import Response
@@ -50,6 +53,13 @@ class Study:
         How many runs to make at once. With one worker and no limits, a function runs in the caller's process.
     timeout, memory
         Limits on each run, such as ``"10s"`` and ``"2GB"``. A plain number is in seconds or bytes.
+    cutoff, capping
+        The seconds after which a run time counts as a timeout (see `Response.par`), or that the target is told to
+        stop at; and whether `tune` stops a run earlier once it is losing.
+    retries
+        How often a run that crashes is made again.
+    scheduler
+        A cluster to make the runs on: the address of a Dask scheduler, a Dask ``Client``, or a `Cluster`.
     store
         The SQLite file that keeps the runs. Without one, they stay in memory.
     responses
@@ -65,12 +75,12 @@ class Study:
         Further files, as patterns, whose change makes the target a new one.
     budget, tuner, confirm, margin, lookahead
         Defaults for the questions.
-    configurations
-        Named configurations, which `compare` accepts by name.
+    configurations, starts
+        Named configurations, which `compare` accepts by name; and those, by name or in full, that a search tries first.
     folder
         Where a command runs and relative paths start. By default, the working directory.
-    progress
-        Whether to show progress on standard error. By default, only in a terminal or a notebook.
+    progress, notes
+        Whether to show progress on standard error, by default only in a terminal or a notebook; and remarks to show.
 
     Examples
     --------
@@ -93,6 +103,10 @@ class Study:
         workers: int = 1,
         timeout: float | str | None = None,
         memory: float | str | None = None,
+        cutoff: float | str | None = None,
+        capping: bool = False,
+        retries: int = 0,
+        scheduler: Any = None,
         store: str | os.PathLike[str] | None = None,
         responses: Mapping[str, Response] | None = None,
         goal: Literal["min", "max"] | None = None,
@@ -100,14 +114,16 @@ class Study:
         properties: Properties | None = None,
         deterministic: bool = False,
         depends: Sequence[str] = (),
-        budget: int | None = None,
+        budget: int | str | None = None,
         tuner: str | TunerFactory = "auto",
         confirm: int | None = None,
         margin: float | str = "1%",
         lookahead: int | None = None,
         configurations: Mapping[str, Mapping[str, Any]] | None = None,
+        starts: Sequence[str | Mapping[str, Any]] = (),
         folder: str | os.PathLike[str] = ".",
         progress: bool | None = None,
+        notes: Sequence[str] = (),
     ) -> None:
         if not isinstance(space, Space):
             raise InputError(f"space must be a tunewright.Space, not {type(space).__name__}")
@@ -122,12 +138,15 @@ class Study:
         home = Path(folder).absolute()
         self.space = space
         self.configurations = dict(configurations or {})
-        self._budget, self._confirm = _optional("budget", budget, 1), _optional("confirm", confirm, 0)
+        self._budget, self._confirm = None if budget is None else parse_budget(budget), _optional("confirm", confirm, 0)
         self._tuner, self._margin, self._lookahead = tuner, Margin.parse(margin), _optional("lookahead", lookahead, 1)
+        limits = replace(Limits.parse(timeout, memory, cutoff), retries=whole("retries", retries, 0, 100))
+        responses, limits = timed(dict(responses or {}), limits)
+        made = _target(target, space, responses, _names(depends), home, limits)
+        if capping:
+            check_capping(limits, takes_cutoff=made.takes_cutoff, has_references=references is not None)
         self._setup = Setup(
-            target=_target(
-                target, space, dict(responses or {}), [depends] if isinstance(depends, str) else depends, home
-            ),
+            target=made,
             space=space,
             instances=[None] if instances is None else _instances("instances", instances),
             test_instances=None if test_instances is None else _instances("test_instances", test_instances),
@@ -138,14 +157,18 @@ class Study:
             seed=whole("seed", seed, 0),
             deterministic=deterministic,
             workers=whole("workers", workers, 1, MOST_WORKERS),
-            limits=Limits.parse(timeout, memory),
+            limits=limits,
             store=None if store is None else home / Path(store).expanduser(),
             display=choose_display(progress),
+            site=site_of(scheduler),
+            capping=capping,
+            starts=[space.complete(self._named(each) if isinstance(each, str) else each) for each in starts],
+            notes=notes,
         )
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], **overrides: Any) -> Study:
-        """The study in a study file. Keyword arguments that are not None replace what the file says."""
+        """The study in a study file or an irace scenario. Options that are not None replace what it says."""
         from tunewright.formats.study_file import read_study
         from tunewright.formats.text import blamed_on
 
@@ -157,7 +180,7 @@ class Study:
 
     def tune(
         self,
-        budget: int | None = None,
+        budget: int | str | None = None,
         *,
         tuner: str | TunerFactory | None = None,
         confirm: int | None = None,
@@ -170,7 +193,7 @@ class Study:
         Parameters
         ----------
         budget
-            The runs for the search.
+            The runs for the search; or the target's time, as in "2h"; or time by the clock, as in "30min wall".
         tuner
             "auto", "evoca", "frace", "irace", "paramils", "paramils-basic", "revac", "spo" or "random"; or a class
             that follows `Tuner` and is built from a `Problem`.
@@ -179,8 +202,8 @@ class Study:
         margin
             The difference too small to care about: in the response's units, or as a percentage of the baseline.
         """
-        budget, confirm = self._budget_or(budget), self._confirm_or(confirm)
-        return tune(self._setup, budget, tuner or self._tuner, confirm, self._margin_or(margin), self._lookahead)
+        terms = self._confirm_or(confirm), self._margin_or(margin), self._lookahead
+        return tune(self._setup, self._budget_or(budget), tuner or self._tuner, *terms)
 
     def screen(
         self,
@@ -308,7 +331,7 @@ class Study:
 
     def simplify(
         self,
-        budget: int | None = None,
+        budget: int | str | None = None,
         *,
         margin: float | str | None = None,
         strategy: Literal["search", "backward", "collective"] = "search",
@@ -333,7 +356,7 @@ class Study:
     def extend(
         self,
         candidates: Sequence[str] = (),
-        budget: int | None = None,
+        budget: int | str | None = None,
         *,
         margin: float | str | None = None,
         strategy: Literal["stepwise", "forward"] = "stepwise",
@@ -385,7 +408,8 @@ class Study:
         on
             "all" adds the training instances, which is fair only if none of `configs` was tuned on them.
         """
-        budget = self._budget if budget is None else whole("budget", budget, 1)
+        usual = self._budget if isinstance(self._budget, int) else None
+        budget = usual if budget is None else whole("budget", budget, 1)
         return compare(self._setup, configs, budget, self._margin_or(margin), on)
 
     def check(self) -> Checked:
@@ -433,7 +457,7 @@ class Study:
         """The command line of a configuration, with INSTANCE and SEED left to fill in."""
         if not isinstance(target := self._setup.target, CommandTarget):
             raise InputError("the target is a function, so it has no command line")
-        return command_line(target.template.arguments(self.space.complete(config), "INSTANCE", "SEED"))
+        return target.line(self.space.complete(config))
 
     @property
     def has_command(self) -> bool:
@@ -443,10 +467,19 @@ class Study:
     def store(self) -> Path | None:
         return self._setup.store
 
-    def _budget_or(self, budget: int | None) -> int:
-        if budget is None and self._budget is None:
+    def _budget_or(self, budget: int | str | None) -> Budget:
+        if budget is not None:
+            return parse_budget(budget)
+        if self._budget is None:
             raise InputError("no budget is given; say how many runs the search may make, such as budget = 500")
-        return whole("budget", self._budget if budget is None else budget, 1)
+        return self._budget
+
+    def _named(self, name: str) -> Mapping[str, Any]:
+        if name not in self.configurations:
+            raise InputError(
+                f"starts names {name!r}, which is not a configuration; {suggest(name, self.configurations)}"
+            )
+        return self.configurations[name]
 
     def _confirm_or(self, confirm: int | None) -> int | None:
         return self._confirm if confirm is None else whole("confirm", confirm, 0)
@@ -455,12 +488,14 @@ class Study:
         return self._margin if margin is None else Margin.parse(margin)
 
 
-def _target(target: object, space: Space, responses: dict[str, Response], depends: Sequence[str], home: Path) -> Target:
+def _target(
+    target: object, space: Space, responses: dict[str, Response], depends: Sequence[str], home: Path, limits: Limits
+) -> Target:
     if isinstance(target, Command):
-        return CommandTarget(target, space, responses, depends, home)
+        return CommandTarget(target, space, responses, depends, home, limits)
     if not callable(target):
         raise InputError(f"the target must be a function or a tunewright.Command, not {target!r}")
-    return FunctionTarget(target, responses, depends, home)
+    return FunctionTarget(target, responses, depends, home, limits)
 
 
 def _instances(name: str, values: Iterable[Any]) -> list[Any]:

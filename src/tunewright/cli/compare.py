@@ -3,7 +3,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from tunewright.cli.shared import Json, Margin, Report, Seed, Store, StudyFile, Workers, finish, opened
+from tunewright.cli.shared import Json, Margin, Report, Scheduler, Seed, Store, StudyFile, Workers, finish, opened
 from tunewright.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ def compare(
     margin: Margin = None,
     on: Literal["test", "all"] = "test",
     workers: Workers = None,
+    scheduler: Scheduler = None,
     seed: Seed = None,
     store: Store = None,
     report: Report = True,
@@ -37,7 +38,7 @@ def compare(
     """
     from tunewright.report.terminal import compared_text
 
-    with opened(study, store=store, resumable=True, workers=workers, seed=seed) as loaded:
+    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
         names = list(configs) if len(configs) > 1 else ["baseline", *(configs or loaded.configurations)]
         if len(set(names)) < 2:
             raise InputError("name two or more different configurations, such as: baseline best")

@@ -6,6 +6,7 @@ from tunewright.cli.shared import (
     Json,
     Margin,
     Report,
+    Scheduler,
     Seed,
     Store,
     StudyFile,
@@ -25,6 +26,7 @@ def extend(
     strategy: Literal["stepwise", "forward"] = "stepwise",
     confirm: Confirm = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     seed: Seed = None,
     store: Store = None,
     report: Report = True,
@@ -41,6 +43,6 @@ def extend(
     """
     from tunewright.report.experiments import redesigned_text
 
-    with opened(study, store=store, resumable=True, workers=workers, seed=seed) as loaded:
+    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
         result = loaded.extend(names(list(candidates)), budget, margin=margin, strategy=strategy, confirm=confirm)
     finish(loaded, result, redesigned_text(result), json=json, report=report)

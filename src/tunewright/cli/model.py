@@ -8,6 +8,7 @@ from tunewright.cli.shared import (
     Margin,
     Names,
     Report,
+    Scheduler,
     Seed,
     Store,
     StudyFile,
@@ -36,6 +37,7 @@ def model(
     confirm: int | None = None,
     margin: Margin = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     seed: Seed = None,
     store: Store = None,
     report: Report = True,
@@ -73,7 +75,7 @@ def model(
     from tunewright.formats.configurations import parse_desires, parse_levels
     from tunewright.report.experiments import modelled_text
 
-    with opened(study, store=store, resumable=True, workers=workers, seed=seed) as loaded:
+    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
         modelled = loaded.model(
             budget,
             effect=effect,

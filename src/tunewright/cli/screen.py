@@ -1,6 +1,19 @@
 from typing import Literal
 
-from tunewright.cli.shared import Json, Names, Report, Seed, Store, StudyFile, Workers, finish, names, opened, show
+from tunewright.cli.shared import (
+    Json,
+    Names,
+    Report,
+    Scheduler,
+    Seed,
+    Store,
+    StudyFile,
+    Workers,
+    finish,
+    names,
+    opened,
+    show,
+)
 
 
 def screen(
@@ -21,6 +34,7 @@ def screen(
     unit: Literal["auto", "instance", "seed"] = "auto",
     transform: str = "auto",
     workers: Workers = None,
+    scheduler: Scheduler = None,
     seed: Seed = None,
     store: Store = None,
     report: Report = True,
@@ -60,7 +74,7 @@ def screen(
     from tunewright.formats.configurations import parse_levels
     from tunewright.report.experiments import planned_text, screened_text
 
-    with opened(study, store=store, resumable=True, workers=workers, seed=seed) as loaded:
+    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
         screened = loaded.screen(
             effect,
             budget=budget,

@@ -16,10 +16,13 @@ from tunewright.errors import InputError, TunewrightError
 if TYPE_CHECKING:
     from tunewright.study import Study
 
-StudyFile = Annotated[Path, Parameter(help="The study file.")]
+StudyFile = Annotated[Path, Parameter(help="The study file, or an irace scenario.")]
 Json = Annotated[bool, Parameter(help="Print the result's fields as JSON, and nothing else.")]
 Workers = Annotated[int | None, Parameter(help="How many runs to make at once.")]
-Budget = Annotated[int | None, Parameter(help="The runs for the search.")]
+Scheduler = Annotated[
+    str | None, Parameter(help='The address of a Dask scheduler to make the runs on, or "local" for this machine.')
+]
+Budget = Annotated[str | None, Parameter(help='Runs for the search, target time such as "2h", or "30min wall".')]
 Confirm = Annotated[int | None, Parameter(help="The runs for the verdict, on top of the budget; 0 skips it.")]
 Seed = Annotated[int | None, Parameter(help="Fixes every random choice.")]
 Store = Annotated[

@@ -1,6 +1,19 @@
 from typing import Literal
 
-from tunewright.cli.shared import Budget, Confirm, Json, Margin, Report, Seed, Store, StudyFile, Workers, finish, opened
+from tunewright.cli.shared import (
+    Budget,
+    Confirm,
+    Json,
+    Margin,
+    Report,
+    Scheduler,
+    Seed,
+    Store,
+    StudyFile,
+    Workers,
+    finish,
+    opened,
+)
 
 
 def simplify(
@@ -13,6 +26,7 @@ def simplify(
     executions: int = 20,
     confirm: Confirm = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     seed: Seed = None,
     store: Store = None,
     report: Report = True,
@@ -29,6 +43,6 @@ def simplify(
     """
     from tunewright.report.experiments import redesigned_text
 
-    with opened(study, store=store, resumable=True, workers=workers, seed=seed) as loaded:
+    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
         result = loaded.simplify(budget, margin=margin, strategy=strategy, executions=executions, confirm=confirm)
     finish(loaded, result, redesigned_text(result), json=json, report=report)

@@ -1,4 +1,17 @@
-from tunewright.cli.shared import Budget, Confirm, Json, Margin, Report, Seed, Store, StudyFile, Workers, finish, opened
+from tunewright.cli.shared import (
+    Budget,
+    Confirm,
+    Json,
+    Margin,
+    Report,
+    Scheduler,
+    Seed,
+    Store,
+    StudyFile,
+    Workers,
+    finish,
+    opened,
+)
 
 
 def tune(
@@ -10,6 +23,7 @@ def tune(
     confirm: Confirm = None,
     margin: Margin = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     seed: Seed = None,
     store: Store = None,
     report: Report = True,
@@ -26,7 +40,7 @@ def tune(
     """
     from tunewright.report.terminal import tuned_text
 
-    with opened(study, store=store, resumable=True, workers=workers, seed=seed) as loaded:
+    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
         tuned = loaded.tune(budget, tuner=tuner, confirm=confirm, margin=margin)
     text = tuned_text(tuned, loaded.command(tuned.best) if loaded.has_command else None)
     finish(loaded, tuned, text, json=json, report=report)

@@ -13,6 +13,7 @@ from tunewright.designs.design import factor_names
 from tunewright.errors import InputError
 from tunewright.formats.text import blamed_on, read_text
 from tunewright.runs.command import as_text
+from tunewright.runs.files import is_file
 from tunewright.space import Config, Space
 from tunewright.space.parameters import Listed
 
@@ -62,7 +63,9 @@ def parse_factors(texts: Sequence[str]) -> Space | Sequence[str] | dict[str, Any
     """A study file, a count, or names with their levels."""
     if not texts:
         raise InputError("name the factors, as in time=80:90 rule=swap,insert; or give a count or a study file")
-    if len(texts) == 1 and texts[0].lower().endswith(".toml"):
+    if len(texts) == 1 and (
+        texts[0].lower().endswith(".toml") or ("=" not in texts[0] and "." in texts[0] and is_file(Path(texts[0])))
+    ):
         return Space.read(texts[0])
     return factor_names(int(texts[0])) if len(texts) == 1 and texts[0].isdecimal() else parse_levels(texts, None)
 

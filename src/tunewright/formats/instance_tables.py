@@ -34,8 +34,9 @@ def _match(table: dict[str, Any], instances: Sequence[Any], folder: Path) -> dic
     table = {name.replace("\\", "/").removeprefix("./"): value for name, value in table.items()}
     users: dict[str, Any] = {}
     for instance in instances:
-        path = PurePosixPath(str(instance).replace("\\", "/").removeprefix(f"{folder.as_posix()}/"))
-        short = [path.name, path.stem, PurePosixPath(path.stem).stem] if isinstance(instance, str) else []
+        first = instance[0] if isinstance(instance, tuple) else instance
+        path = PurePosixPath(str(first).replace("\\", "/").removeprefix(f"{folder.as_posix()}/"))
+        short = [path.name, path.stem, PurePosixPath(path.stem).stem] if isinstance(first, str) else []
         name = next((each for each in [str(path), *short] if each in table), None)
         if name is None:
             raise InputError(f"there is no value for the instance {path}; {suggest(path.name, table)}")

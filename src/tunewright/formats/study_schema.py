@@ -23,6 +23,11 @@ class TargetTable(Table):
     memory: Any = None
     success: Annotated[list[int], BeforeValidator(lambda value: [value] if type(value) is int else value)] = [0]
     depends: Texts = []
+    protocol: Any = None
+    folder: str = "."
+    cutoff: Any = None
+    cutoff_digits: Any = None
+    retries: Any = 0
 
 
 class ResponseTable(Table):
@@ -33,6 +38,7 @@ class ResponseTable(Table):
     stderr: bool = False
     repeats: bool = True
     penalty: float | None = None
+    par: float | None = None
 
 
 class InstancesTable(Table):
@@ -50,6 +56,7 @@ class ParameterTable(Table):
     component: bool | None = None
     log: bool = False
     step: Any = None
+    digits: Any = None
     default: Any = None
     when: str | None = None
     flag: Any = None
@@ -67,10 +74,15 @@ class StudyTable(Table):
     deterministic: bool = False
     store: str | None = None
     forbid: Texts = []
+    strict: bool = True
+    capping: bool = False
+    starts: Texts = []
+    scheduler: str | None = None
+    cluster: dict[str, Any] | None = None
     target: TargetTable | None = None
     responses: dict[str, ResponseTable] = {}
     instances: InstancesTable | None = None
-    parameters: dict[str, ParameterTable]
+    parameters: dict[str, ParameterTable]  # Or the name of a file, which is taken out first.
     configurations: dict[str, dict[str, Any]] = {}
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from contextlib import closing
+from functools import partial
 
 from tunewright.procedures.results import Checked
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.split import Blocks
-from tunewright.runs.progress import Progress, Running
+from tunewright.runs.progress import Progress
 from tunewright.runs.targets import CommandTarget
 
 
@@ -16,11 +17,11 @@ def check(setup: Setup) -> Checked:
     identity = target.identity()
     number, seed = Blocks(len(split.train), setup.seed, for_search=True, exact=setup.exact)(0)
     instance = split.train[number]
-    progress = Progress()
+    progress, cutoff = Progress(), setup.limits.cutoff
     progress.begin("Trial run", 1)
     with closing(setup.pool()) as pool, setup.display.follow(progress):
-        progress.start(1, Running.now(config, instance.name, seed))
-        outcome = pool.submit(lambda execute, _: execute(target.job(config, instance, seed)))()
+        job, began = target.job(config, instance, seed, cutoff), partial(progress.start, 1, config, instance.name, seed)
+        outcome = pool.submit(job, began, lambda made: setup.limits.judge(made.outcome, cutoff))()
     identity.settle()
     instance.fingerprint.settle()
 
@@ -28,7 +29,7 @@ def check(setup: Setup) -> Checked:
     value = objective.value(outcome, instance) if outcome.ok else None
     times = {"wall": outcome.wall, "cpu": outcome.cpu or 0.0}
     measured = {name: times[each.measure] for name, each in target.responses.items() if each.measure and outcome.ok}
-    printed = target.printed if isinstance(target, CommandTarget) else {}
+    printed, protocol = (target.printed, target.protocol) if isinstance(target, CommandTarget) else ({}, None)
     return Checked(
         ok=outcome.ok,
         parameters=len(setup.space.names),
@@ -43,7 +44,10 @@ def check(setup: Setup) -> Checked:
         status=outcome.status.value,
         reason=outcome.reason,
         responses=outcome.values | measured,
-        sources={name: response.source for name, response in printed.items()},
+        sources={
+            name: f"the {protocol} protocol" if protocol and response.is_plain else response.source
+            for name, response in printed.items()
+        },
         objective=objective.label,
         goal=objective.goal,
         value=value,

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Sequence
 
 from tunewright.errors import InputError, suggest
+from tunewright.procedures.budgets import Budget
 from tunewright.procedures.narration import listing
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.redesign import FOR_RETUNING, Redesign, answered, workshop
@@ -20,7 +21,7 @@ MOST_PAIRS = 60
 
 
 def extend(
-    setup: Setup, candidates: Sequence[str], budget: int, margin: Margin, confirm: int | None, strategy: str
+    setup: Setup, candidates: Sequence[str], budget: Budget, margin: Margin, confirm: int | None, strategy: str
 ) -> Extended:
     if strategy not in STRATEGIES:
         raise InputError(f"strategy = {strategy!r}; {suggest(strategy, STRATEGIES)}")
@@ -61,7 +62,7 @@ class _Extending(Redesign):
             )
             self._prune(base)
         for _ in range(2 * len(self.components)):
-            if not (self._add_one() or self._add_pair()):
+            if not (self._add_one() or self._add_pair() or self._add_retuned()):
                 break
             if strategy == "stepwise":
                 self._prune(base)
@@ -88,7 +89,7 @@ class _Extending(Redesign):
     def _tuned(self, stage: str, name: str, on: Sequence[str], waiting: int) -> Config | None:
         runs = min(FOR_RETUNING * self.budget / max(len(self.components), 3), 0.5 * self.shop.spare / waiting)
         start = self.shop.variant(self._current, on=[each for each in on if each not in self.on(self._current)])
-        if config := self.shop.retune(stage, self._pins(on), [start or self._current], runs):
+        if config := self.shop.retune(stage, self._pins(on), [start or self._current], runs, name * (name not in on)):
             self._retuned[name] = config
         return config
 
@@ -101,11 +102,11 @@ class _Extending(Redesign):
         return True
 
     def _add_one(self) -> bool:
-        """The most promising first: as it stands, or else re-tuned, once."""
         names = self._by_promise([(name,) for name in self.off(self._current)])
-        for (name,), config in names:
-            if self._try(config, f"{name} helps as it stands."):
-                return True
+        return any(self._try(config, f"{name} helps as it stands.") for (name,), config in names)
+
+    def _add_retuned(self) -> bool:
+        """It costs most, so it comes last, and once for each candidate."""
         untried = [name for name in self.off(self._current) if name not in self._retuned]
         for at, name in enumerate(untried):
             tuned = self._tuned(f"Re-tuning with {name}", name, [*self.on(self._current), name], len(untried) - at)

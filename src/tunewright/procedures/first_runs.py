@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 
 from tunewright.errors import TargetError
+from tunewright.runs.outcome import Status
 from tunewright.runs.runner import Runner
 from tunewright.runs.store import Origin, Run, RunKey
 from tunewright.space import Config
@@ -35,7 +36,7 @@ class FirstRuns:
             self.see(wait())
 
     def see(self, run: Run) -> None:
-        if not self._works:
+        if not self._works and run.outcome.status is not Status.CAPPED:
             self._works = run.outcome.ok
             self._failed.append(run)
             # One broken instance is not a broken target.

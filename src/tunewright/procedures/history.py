@@ -18,6 +18,7 @@ from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, StudyStatus, Tuned
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.status import reading, status
+from tunewright.runs.outcome import Status
 from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
 from tunewright.runs.store import Failure, Store
@@ -32,7 +33,7 @@ MOST_MODELLED = 20_000
 
 @dataclass(frozen=True)
 class Course:
-    """A search, run by run. `values` is NaN for a failure. `tried` samples the configurations, by run."""
+    """A search, run by run. A failure's value is NaN, and a capped run's its cap. `tried` samples the configs."""
 
     response: str
     values: list[float]
@@ -90,7 +91,11 @@ def _course(space: Space, store: Store, questions: Questions, question: Question
     objective = Objective(name, Response(goal=goal, measure=measure, penalty=penalty), gap=gap)
     by_id, references = {run.id: run for run in store.every_run(question.version)}, store.references()
     runs = [by_id[at] for *_, at in questions.asked(question.id)]
-    values = [objective.against(run.outcome, references[run.key[1]]) for run in runs]
+    capped = [run.outcome.status is Status.CAPPED for run in runs]
+    values = [
+        run.cutoff if cut else objective.against(run.outcome, references[run.key[1]])
+        for run, cut in zip(runs, capped, strict=True)
+    ]
     stride = len(runs) // MOST_CONFIGS + 1
     costs, mattered = [math.inf if each is None else objective.sign * each for each in values], None
     with suppress(InputError):  # The space may have changed since.

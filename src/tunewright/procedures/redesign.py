@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tunewright.errors import InputError
+from tunewright.procedures.budgets import Budget, TimeBudget
 from tunewright.procedures.confirm import confirm_best, possible_blocks, usual_blocks
 from tunewright.procedures.findings import Step
 from tunewright.procedures.objective import Margin
@@ -117,18 +118,21 @@ def is_proven(verdict: Verdict, margins: int) -> bool:
 
 @contextmanager
 def workshop(
-    setup: Setup, verb: str, budget: int, margin: Margin, confirm: int | None, options: dict[str, Any]
+    setup: Setup, verb: str, budget: Budget, margin: Margin, confirm: int | None, options: dict[str, Any]
 ) -> Iterator[Workshop]:
     if not setup.space.components:
         raise InputError("no parameter is a component; declare one with component = true, or give a rate off = 0")
     split = setup.split(hold_out=confirm != 0)
     with setup.bench(split) as bench:
-        question = bench.ask(verb, terms_of(bench) | options | {"budget": budget, "margin": plain(margin)})
+        question = bench.ask(verb, terms_of(bench) | options | {"budget": plain(budget), "margin": plain(margin)})
+        trials = Trials(bench, question, None if isinstance(budget, TimeBudget) else budget)
+        if isinstance(budget, TimeBudget):
+            budget = trials.fit_to(budget)
         most = f"up to {max(budget // 2, 2 * usual_blocks(split, budget)):,}"
         then = "" if confirm == 0 else f", then {confirm or most} to confirm {split.where}"
         setup.display.announce(f"{budget:,} runs on {len(split.train):,} instances{then}.")
         bench.questions.answer(question.id, None)
-        yield Workshop(Trials(bench, question, budget), margin)
+        yield Workshop(trials, margin)
 
 
 def answered(shop: Workshop, result: Redesigned) -> None:

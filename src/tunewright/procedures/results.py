@@ -73,6 +73,8 @@ class Tuned:
         The tuner's choice. Whether to adopt it is for `verdict` to say, which is None after ``confirm=0``.
     runs, failures
         The search's distinct runs, stored or new, and how many of them failed.
+    capped, seconds
+        How many of them were capped, and, for a budget of time or a run time, the target time that they all took.
     free_runs, confirmation_runs
         Runs outside the budget: other questions' that served as evidence, and those behind the verdict.
     alternatives, relevance
@@ -88,6 +90,8 @@ class Tuned:
     failures: int
     free_runs: int
     confirmation_runs: int
+    capped: int = 0
+    seconds: float | None = None
     alternatives: list[Config] = field(default_factory=list)
     relevance: dict[str, float] = field(default_factory=dict)
     notes: tuple[str, ...]

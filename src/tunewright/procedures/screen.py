@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ def terms_of(bench: Bench) -> dict[str, Any]:
     responses = [(name, each.goal, each.measure, each.penalty) for name, each in bench.setup.target.responses.items()]
     names, facts = list(bench.setup.properties), [each.properties for each in bench.split.train]
     return {
-        "limits": asdict(bench.setup.limits),
+        "limits": bench.setup.limits.terms,
         "responses": digest(responses),
         "properties": names,
         "facts": digest(facts),

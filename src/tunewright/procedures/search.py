@@ -7,23 +7,27 @@ needs no saved state: the tuner starts again and is answered from the store.
 from __future__ import annotations
 
 import json
+import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tunewright.errors import InputError, TunewrightError
+from tunewright.procedures.budgets import Allowance, Budget, TimeBudget
 from tunewright.procedures.first_runs import FirstRuns
 from tunewright.procedures.setup import Bench
 from tunewright.procedures.split import Blocks
+from tunewright.runs.outcome import Status
 from tunewright.runs.questions import Leg, Question
 from tunewright.runs.store import Origin, Run, RunKey
 from tunewright.space import Config
 from tunewright.tuners import Block, Problem, Trial, Tuner, TunerFactory
 
-LEAST_LOOKAHEAD = 16
+LEAST_LOOKAHEAD, FEW_WORKERS, AHEAD_OF_A_WORKER = 16, 8, 4
 INCUMBENTS = 100
 MOST_REPEATS_IN_A_ROW = 100_000
 LARGEST_SEED = 2**31 - 1
@@ -34,9 +38,19 @@ class Found:
     best: Config
     runs: int
     failures: int
+    capped: int
+    seconds: float
     free_runs: int
     alternatives: list[Config]
     relevance: dict[str, float]
+    is_spent: bool
+
+
+class _Pending(NamedTuple):
+    trial: Trial
+    key: RunKey
+    cap: float | None
+    wait: Callable[[], Run] | None  # None for a trial that the tuner has had before.
 
 
 class Search:
@@ -45,102 +59,187 @@ class Search:
         self._runner, self._questions = bench.runner, bench.questions
         self._train = bench.split.train
         self._free = free_evidence(bench, question)
+        self._allowance: Allowance | None = None
 
-    def run(self, budget: int, lookahead: int | None, afterwards: int) -> Found:
-        leg = self._leg_for(budget, lookahead)
+    def run(self, budget: Budget, lookahead: int | None, afterwards: int) -> Found:
+        if isinstance(budget, TimeBudget):
+            is_spent = self._spend_time(budget, lookahead, afterwards)
+            counted = self._own()
+        else:
+            last = self._last_leg()
+            is_answer = last and last.finished and budget <= min(last.terms["budget"], last.terms.get("made", budget))
+            is_resumed = last and not last.finished and budget == last.terms["budget"] and "time" not in last.terms
+            if not last or not (is_answer or (is_resumed and lookahead in (None, last.terms["lookahead"]))):
+                last = self._begin_leg(budget, lookahead)
+            self._complete(last, afterwards)
+            counted = self._own()[:budget]
+            is_spent = len(counted) == budget
+        best, terms = self._questions.incumbent(self._question.id), self._questions.legs(self._question.id)[-1].terms
+        assert best is not None
+        return Found(
+            best=best,
+            runs=len(counted),
+            failures=sum(run.outcome.is_failure for run in counted),
+            capped=sum(run.outcome.status is Status.CAPPED for run in counted),
+            seconds=sum(run.outcome.charged for run in counted),
+            free_runs=len({run.id for run in self._own() + self._free}) - len(counted),
+            alternatives=terms.get("alternatives", []),
+            relevance=terms.get("relevance", {}),
+            is_spent=is_spent,
+        )
+
+    def _spend_time(self, budget: TimeBudget, lookahead: int | None, afterwards: int) -> bool:
+        """Tuners plan in runs. So a pilot shows what one costs, and each further leg takes most of what is left."""
+        last, terms = self._last_leg(), [budget.seconds, budget.clock]
+        elapsed = max((leg.terms.get("elapsed", 0) for leg in self._questions.legs(self._question.id)), default=0)
+        workers = self._runner.pool.size if budget.clock == "wall" else 1
+        allowance = self._allowance = Allowance(budget, self._bench.setup.limits, workers, elapsed)
+        if last and not last.finished and last.terms.get("time") == terms:
+            self._complete(last, afterwards)
+        while True:
+            last, own = self._last_leg(), self._own()
+            self._charge_afresh(own)
+            more, is_over = allowance.runs_that_fit(), last and last.finished and last.terms.get("time") == terms
+            if last and is_over and last.terms["made"] < last.terms["budget"]:
+                return bool(last.terms["out_of_time"])
+            if not more and last and last.finished:
+                return True
+            self._complete(self._begin_leg(len(own) + more, lookahead, time=terms), afterwards)
+
+    def _last_leg(self) -> Leg | None:
+        """If it had the present limits."""
+        legs = self._questions.legs(self._question.id)
+        return legs[-1] if legs and self._bench.setup.limits.terms.items() <= legs[-1].terms.items() else None
+
+    def _begin_leg(self, budget: int, lookahead: int | None, **more: Any) -> Leg:
+        # Results are told in order, so a slow run holds up the rest unless many more are on their way.
+        workers = self._runner.pool.size
+        lookahead = lookahead or (LEAST_LOOKAHEAD if workers <= FEW_WORKERS else AHEAD_OF_A_WORKER * workers)
+        finished = any(leg.finished for leg in self._questions.legs(self._question.id))
+        terms = {"budget": budget, "lookahead": lookahead, **self._bench.setup.limits.terms, **more}
+        incumbent = self._questions.incumbent(self._question.id) if finished else None
+        return self._questions.begin_leg(self._question.id, terms | {"incumbent": incumbent})
+
+    def _complete(self, leg: Leg, afterwards: int) -> None:
         while not leg.finished and not self._follow(leg, afterwards):
             self._bench.setup.display.announce(
                 "The tuner no longer asks for the stored runs, as can happen on another machine or version. "
                 "It carries on from them."
             )
             leg = self._questions.begin_leg(self._question.id, leg.terms)
-        own = {run.key: run for _, _, run in self._asked()}
-        counted = list(own.values())[:budget]
-        best = self._questions.incumbent(self._question.id)
-        assert best is not None
-        free = len(own.keys() | {run.key for run in self._free}) - len(counted)
-        terms, failures = self._questions.legs(self._question.id)[-1].terms, sum(not run.outcome.ok for run in counted)
-        return Found(best, len(counted), failures, free, terms.get("alternatives", []), terms.get("relevance", {}))
-
-    def _leg_for(self, budget: int, lookahead: int | None) -> Leg:
-        """The last leg if its terms still apply, or else a new one that carries on from it."""
-        limits = asdict(self._bench.setup.limits)
-        for last in self._questions.legs(self._question.id)[-1:]:
-            is_answer = last.finished and budget <= last.terms["budget"]
-            is_resumed = budget == last.terms["budget"] and lookahead in (None, last.terms["lookahead"])
-            if limits.items() <= last.terms.items() and (is_answer or is_resumed):
-                return last
-        lookahead = lookahead or max(LEAST_LOOKAHEAD, 2 * self._bench.setup.workers)
-        return self._questions.begin_leg(self._question.id, {"budget": budget, "lookahead": lookahead, **limits})
 
     def _follow(self, leg: Leg, afterwards: int) -> bool:
         """Run one leg to its end. False if the tuner departs from what the leg has on record."""
         history = self._asked()
-        earlier = {run.key: run for number, _, run in history if number != leg.id}
+        earlier = list({run.id: run for number, _, run in history if number != leg.id}.values())
         recorded = {position: run.key for number, position, run in history if number == leg.id}
-        budget, lookahead = leg.terms["budget"], leg.terms["lookahead"]
-        tuner = self._make_tuner(self._problem(budget, earlier))
+        budget, lookahead, allowance = leg.terms["budget"], leg.terms["lookahead"], self._allowance
+        tuner = self._make_tuner(self._problem(leg, earlier))
         progress, first_runs = self._runner.progress, FirstRuns(self._runner, len(self._train))
         progress.begin("Tuning", budget, done=len(earlier), afterwards=afterwards)
+        self._charge_afresh(earlier)
 
-        asked, pending = set(earlier), deque[tuple[Trial, RunKey, Callable[[], Run] | None]]()
-        told, repeats, on_record = len(earlier), 0, True
+        asked, pending = {(run.key, _cap_of(run)) for run in earlier}, deque[_Pending]()
+        made = told = len(earlier)
+        repeats, on_record, fits = 0, True, True
         while True:
-            trial = tuner.ask() if on_record and len(asked) < budget and len(pending) < lookahead else None
+            if allowance:
+                fits = allowance.admits(made - told) or (allowance.budget.clock == "wall" and made in recorded)
+            trial = tuner.ask() if on_record and fits and made < budget and len(pending) < lookahead else None
             if trial is not None:
-                config, key = self._admit(trial)
-                if key in asked:
-                    pending.append((trial, key, None))
+                config, key, cap = self._admit(trial)
+                if (key, cap) in asked or (key, None) in asked:
+                    pending.append(_Pending(trial, key, cap, None))
                     if (repeats := repeats + 1) > MOST_REPEATS_IN_A_ROW + budget:
                         raise TunewrightError(
                             "the tuner asks only for runs that it has had; it must return None to end"
                         )
-                elif on_record := recorded.get(len(asked), key) == key:
-                    origin = Origin(self._question.id, leg.id, len(asked))
-                    if len(asked) not in recorded and key in self._runner.stored:
-                        self._questions.add_reuse(origin, self._runner.stored[key].id)
-                    pending.append((trial, key, self._runner.submit(key, config, origin)))
-                    asked.add(key)
-                    repeats = 0
+                elif on_record := recorded.get(made, key) == key:
+                    origin = Origin(self._question.id, leg.id, made)
+                    if made not in recorded and (stored := self._runner.find(key, cap)):
+                        self._questions.add_reuse(origin, stored.id)
+                    pending.append(_Pending(trial, key, cap, self._runner.submit(key, config, origin, cap)))
+                    asked.add((key, cap))
+                    made, repeats = made + 1, 0
             elif pending:
-                trial, key, wait = pending.popleft()
-                run = wait() if wait else self._runner.stored[key]
+                trial, key, cap, wait = pending.popleft()
+                run = wait() if wait else self._runner.find(key, cap)
+                assert run
                 first_runs.see(run)
-                tuner.tell(trial, self._bench.objective.cost(run.outcome, self._train[trial.block.instance]))
-                if wait and (told := told + 1) % max(budget // INCUMBENTS, 1) == 0:
-                    self._note_incumbent(tuner, told)
+                cost = self._cost(run)
+                # A stored run may say more than the cap would have, but the tuner must see what it saw the first time.
+                tuner.tell(trial, cap if cap and (_cap_of(run) or (run.outcome.ok and cost > cap)) else cost)
+                if wait:
+                    told += 1
+                    self._note_progress(leg, run, tuner, told)
             else:
                 break
         if on_record:
             first_runs.end()
-            self._note_incumbent(tuner, told, final=True)
-            extras = {name: getattr(tuner, name)() for name in ("alternatives", "relevance") if hasattr(tuner, name)}
-            self._questions.set_terms(leg.id, leg.terms | extras)
-            self._questions.finish_leg(leg.id)
+            self._finish(leg, tuner, told, out_of_time=not fits)
         return on_record
 
-    def _problem(self, budget: int, earlier: dict[RunKey, Run]) -> Problem:
-        setup = self._bench.setup
+    def _note_progress(self, leg: Leg, run: Run, tuner: Tuner, told: int) -> None:
+        if allowance := self._allowance:
+            allowance.charge(run.outcome.charged, run.outcome.wall)
+            if allowance.budget.clock == "wall" and allowance.elapsed > leg.terms.get("elapsed", 0) + 1:
+                leg.terms["elapsed"] = allowance.elapsed
+                self._questions.set_terms(leg.id, leg.terms)
+        if told % max(leg.terms["budget"] // INCUMBENTS, 1) == 0:
+            self._note_incumbent(tuner, told)
+
+    def _finish(self, leg: Leg, tuner: Tuner, told: int, *, out_of_time: bool) -> None:
+        getattr(tuner, "conclude", lambda: None)()
+        self._note_incumbent(tuner, told, final=True)
+        extras = {name: getattr(tuner, name)() for name in ("alternatives", "relevance") if hasattr(tuner, name)}
+        if self._allowance:
+            extras |= {"made": told, "out_of_time": out_of_time, "elapsed": self._allowance.elapsed}
+        self._questions.set_terms(leg.id, leg.terms | extras)
+        self._questions.finish_leg(leg.id)
+
+    def _charge_afresh(self, runs: Iterable[Run]) -> None:
+        if self._allowance:
+            self._allowance.restart()
+            for run in runs:
+                self._allowance.charge(run.outcome.charged, run.outcome.wall)
+
+    def _cost(self, run: Run) -> float:
+        return _cap_of(run) or self._bench.objective.cost(run.outcome, self._runner.instances[run.key[1]])
+
+    def _problem(self, leg: Leg, earlier: list[Run]) -> Problem:
+        setup, evidence = self._bench.setup, []
         number = {self._runner.ids[each.key]: index for index, each in enumerate(self._train)}
-        evidence = []
-        for (text, instance, seed), run in ({run.key: run for run in self._free} | earlier).items():
-            trial = Trial(setup.space.validate(json.loads(text)), Block(number[instance], seed))
-            evidence.append((trial, self._bench.objective.cost(run.outcome, self._runner.instances[instance])))
-        blocks = Blocks(len(self._train), setup.seed, for_search=True, exact=setup.exact)
-        rng = np.random.default_rng([setup.seed, 2])
+        for run in {run.id: run for run in self._free + earlier}.values():
+            text, instance, seed = run.key
+            trial = Trial(setup.space.validate(json.loads(text)), Block(number[instance], seed), _cap_of(run))
+            evidence.append((trial, self._cost(run)))
         return Problem(
-            setup.space, budget, len(earlier), evidence, blocks, len(self._train) if setup.exact else None, rng
+            space=setup.space,
+            budget=leg.terms["budget"],
+            spent=len(earlier),
+            evidence=evidence,
+            block=Blocks(len(self._train), setup.seed, for_search=True, exact=setup.exact),
+            blocks=len(self._train) if setup.exact else None,
+            rng=np.random.default_rng([setup.seed, 2]),
+            starts=setup.starts,
+            incumbent=leg.terms["incumbent"] and setup.space.validate(leg.terms["incumbent"]),
+            capping=setup.capping,
+            lookahead=leg.terms["lookahead"],
         )
 
-    def _admit(self, trial: Trial) -> tuple[Config, RunKey]:
+    def _admit(self, trial: Trial) -> tuple[Config, RunKey, float | None]:
         """A user's tuner is held to the same rules as ours."""
+        setup = self._bench.setup
         try:
-            config, (instance, seed) = self._bench.setup.space.validate(trial.config), trial.block
+            config, (instance, seed), cap = setup.space.validate(trial.config), trial.block, trial.cap
         except InputError as error:
             raise InputError(f"the tuner asked for an invalid configuration: {error}") from None
         if not (0 <= instance < len(self._train) and 0 < seed <= LARGEST_SEED and self._bench.split.shows(seed)):
             raise InputError(f"the tuner asked for {trial.block}, which is not one that problem.block gives")
-        return config, self._runner.key(config, self._train[instance], int(seed))
+        if cap is not None and not (setup.capping and cap > 0):
+            raise InputError(f"the tuner asked for a cap of {cap}; a cap is positive, and needs capping = true")
+        key = self._runner.key(config, self._train[instance], int(seed))
+        return config, key, cap if cap and cap < (setup.limits.cutoff or math.inf) else None
 
     def _note_incumbent(self, tuner: Tuner, runs: int, *, final: bool = False) -> None:
         try:
@@ -153,8 +252,15 @@ class Search:
 
     def _asked(self) -> list[tuple[int, int, Run]]:
         """This question's runs that hold under the present limits, each with its leg and position."""
-        by_id = {run.id: run for run in self._runner.stored.values()}
+        by_id = {run.id: run for runs in [self._runner.stored.values(), *self._runner.capped.values()] for run in runs}
         return [(leg, at, by_id[run]) for leg, at, run in self._questions.asked(self._question.id) if run in by_id]
+
+    def _own(self) -> list[Run]:
+        return list({run.id: run for *_, run in self._asked()}.values())
+
+
+def _cap_of(run: Run) -> float | None:
+    return run.cutoff if run.outcome.status is Status.CAPPED else None
 
 
 def free_evidence(bench: Bench, question: Question) -> list[Run]:

@@ -16,14 +16,16 @@ from tunewright.runs.database import Database
 from tunewright.runs.files import digest
 from tunewright.runs.instances import Properties, References, identify
 from tunewright.runs.limits import Limits
-from tunewright.runs.pools import InProcess, LocalWorkers, Pool
+from tunewright.runs.pools import InProcess, LocalWorkers, Pool, Site
 from tunewright.runs.progress import Display
 from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
 from tunewright.runs.runner import Runner
 from tunewright.runs.store import Store
 from tunewright.runs.targets import CommandTarget, FunctionTarget, Target
-from tunewright.space import Space
+from tunewright.space import Config, Space
+
+MOST_DOUBTS = 5
 
 
 @dataclass(frozen=True)
@@ -70,12 +72,16 @@ class Setup:
     limits: Limits
     store: Path | None
     display: Display
+    site: Site | None = None
+    capping: bool = False
+    starts: Sequence[Config] = ()
+    notes: Sequence[str] = ()  # From reading its files.
 
     @property
     def exact(self) -> bool:
         """Whether one run on an instance says all that there is to say. A time never does."""
         response = self.objective().response
-        return self.deterministic and response.repeats and not response.measure
+        return self.deterministic and response.repeats and not response.measure and not response.par
 
     def objective(self) -> Objective:
         name, response = next(iter(self.target.responses.items()), (None, self.unnamed))
@@ -84,28 +90,39 @@ class Setup:
     def split(self, *, hold_out: bool) -> Split:
         """Identify the instances anew, since their files may have been edited since the last question."""
         several = len(self.instances) + len(self.test_instances or ()) > 1
-        if isinstance(self.target, CommandTarget) and several and "instance" not in self.target.template.named:
+        if (
+            isinstance(self.target, CommandTarget)
+            and several
+            and not {"instance", "instance_id"} & self.target.template.named
+        ):
             raise InputError("the command has no {instance}, so every instance would count the same run again")
-        train = identify(self.instances, self.folder, self.references, self.properties, label="instance")
+        train = identify(self.instances, self.folder, self.references, self.properties, test=False)
         test = None
         if self.test_instances is not None:
-            test = identify(self.test_instances, self.folder, self.references, self.properties, label="test instance")
+            test = identify(self.test_instances, self.folder, self.references, self.properties, test=True)
         return split_instances(train, test, hold_out=hold_out)
 
     @property
     def cautions(self) -> tuple[str, ...]:
+        cautions = [*self.notes, *self.space.doubts[:MOST_DOUBTS]]
         if (
             isinstance(self.target, CommandTarget)
             and "seed" not in self.target.template.named
             and not self.deterministic
         ):
-            return (
-                "The command has no {seed}. Pass it on; or if the target uses no randomness, set deterministic = true.",
+            cautions.append(
+                "The command has no {seed}. Pass it on; or if the target uses no randomness, set deterministic = true."
             )
-        return ()
+        return tuple(cautions)
 
     def pool(self) -> Pool:
-        if isinstance(self.target, FunctionTarget) and self.workers == 1 and self.limits == Limits():
+        if self.site:
+            return self.site.pool(self.target.executor, self.limits, self.workers, self.display)
+        if (
+            isinstance(self.target, FunctionTarget)
+            and self.workers == 1
+            and not (self.limits.are_enforced or self.limits.retries)
+        ):
             return InProcess(self.target.executor)
         return LocalWorkers(self.target.executor, self.limits, self.workers)
 

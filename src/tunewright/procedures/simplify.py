@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Sequence
 
 from tunewright.errors import InputError, suggest
+from tunewright.procedures.budgets import Budget
 from tunewright.procedures.narration import listing
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.redesign import FOR_RETUNING, Redesign, answered, workshop
@@ -23,7 +24,7 @@ LAPS_FOR_AN_EXECUTION = 10**7
 
 
 def simplify(
-    setup: Setup, budget: int, margin: Margin, confirm: int | None, strategy: str, executions: int
+    setup: Setup, budget: Budget, margin: Margin, confirm: int | None, strategy: str, executions: int
 ) -> Simplified:
     if strategy not in STRATEGIES:
         raise InputError(f"strategy = {strategy!r}; {suggest(strategy, STRATEGIES)}")
@@ -50,7 +51,8 @@ class _Simplifying(Redesign):
         self.reference = shop.retune("Tuning every component", pins, starts, FOR_FIRST_TUNING * self.budget) or baseline
         self.current, self.measured, self.retuned = self.reference, [self.reference], {}
         self.say("Start", f"The best design found uses {listing(self.on(self.reference))}.")
-        while self._drop_plainly() or self._drop_retuned() or (thorough and self._swap()):
+        self._trail: list[Config] = []
+        while self._drop_plainly() or self._step_back() or self._drop_retuned() or (thorough and self._swap()):
             pass
         self.current = self.polished(self.current, self._pins(), shop.spare / 2)
 
@@ -115,10 +117,23 @@ class _Simplifying(Redesign):
             return False
         loss = shop.loss(config, self.reference)
         self.say(title, f"{text} The loss against the best design is {loss.mean:+.3g}.")
+        self._trail.append(self.current)
         self.current = config
         if loss.interval()[1] < 0:  # It is plainly better, so it is now the one to match.
             self.reference = config
         return True
+
+    def _step_back(self) -> bool:
+        """A duel that ended early can miss rare failures, so the design that it led to gets more blocks."""
+        if not self._trail or self.current == self.reference:
+            return False
+        self.shop.measure("Comparing designs", [self.reference, self.current], self.duel_blocks)
+        if is_refuted := self.shop.loss(self.current, self.reference).interval()[0] > self.shop.margin_at(
+            self.reference
+        ):
+            self.current = self._trail.pop()
+            self.say("Restore", f"More runs refute the last step, so the design uses {listing(self.on(self.current))}.")
+        return is_refuted
 
     def _drop_plainly(self) -> bool:
         """One pass, least needed first, with nothing else changed."""
@@ -134,7 +149,10 @@ class _Simplifying(Redesign):
         for name in (each for each in self.on(self.current) if each not in self.retuned):
             waiting = len(set(self.on(self.current)) - set(self.retuned))
             runs = min(FOR_RETUNING * self.budget / 3, 0.6 * self.shop.spare / waiting)
-            config = self.shop.retune(f"Re-tuning without {name}", self._pins(name), [self.current], runs)
+            # With the other switches held, the few runs go to the numbers; unless the rules tie some to this one.
+            others = [each for each in self.on(self.current) if each != name]
+            held = self.shop.pins(on=others) if self.shop.variant(self.current, off=[name]) else {}
+            config = self.shop.retune(f"Re-tuning without {name}", held | self._pins(name), [self.current], runs, name)
             self.retuned[name] = config or self.current
             if self._accept(config, "Remove", f"{name} is not needed once the rest is re-tuned."):
                 return True

@@ -60,7 +60,7 @@ def split_instances(train: list[Instance], test: list[Instance] | None, *, hold_
     distinct = one_of_each(train)
     if not hold_out or len(distinct) < 2 * LEAST_HELD_OUT:
         return Split(train, train, "seeds")
-    shuffled = sorted(distinct, key=lambda each: digest(each.content if each.file else each.name))
+    shuffled = sorted(distinct, key=lambda each: digest(each.content if each.files else each.name))
     count = max(LEAST_HELD_OUT, round(HELD_OUT_SHARE * len(distinct)))
     chosen = shuffled[:count]
     if distinct[0].properties:  # Evenly along the properties, so that no size is missing from either side.

@@ -25,7 +25,7 @@ def status(setup: Setup) -> StudyStatus:
         states = [_describe(questions, each, current, running and each is asked[-1]) for each in asked]
     failures: Counter[str] = Counter()
     for version, outcome, count, _ in counts:
-        if version == current and outcome != Status.OK:
+        if version == current and outcome not in (Status.OK, Status.CAPPED):
             failures[outcome] += count
     return StudyStatus(
         store=str(setup.store) if setup.store else None,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tunewright.procedures.budgets import PILOT_RUNS, PLANNED_SHARE, TimeBudget
 from tunewright.procedures.findings import RunTable, Step
 from tunewright.procedures.first_runs import FirstRuns
 from tunewright.procedures.objective import Objective
@@ -42,6 +43,7 @@ class Trials:
     def __init__(self, bench: Bench, question: Question, budget: int | None) -> None:
         self.bench, self.question, self.budget = bench, question, budget
         self.steps: list[Step] = []
+        self._seconds = self._charged = 0.0
         self.seen: dict[RunKey, Observation] = {}
         train, setup = bench.split.train, bench.setup
         self._blocks = Blocks(len(train), setup.seed, for_search=True, exact=setup.exact)
@@ -52,7 +54,27 @@ class Trials:
 
     @property
     def left(self) -> int:
+        if self._seconds and self._charged:  # At twice the mean so far, since the next runs may be slower.
+            return max(
+                min((self.budget or 0) - len(self.seen), int((self._seconds / self._charged - 1) * len(self.seen) / 2)),
+                0,
+            )
         return sys.maxsize if self.budget is None else self.budget - len(self.seen)
+
+    def fit_to(self, budget: TimeBudget) -> int:
+        """Turn time into runs, by a pilot of random configurations. They end early if the time runs out."""
+        setup = self.bench.setup
+        seconds = budget.seconds * (self.bench.runner.pool.size if budget.clock == "wall" else 1)
+        for number, config in enumerate(setup.space.sample(PILOT_RUNS, seed=setup.seed)):
+            if self._charged < seconds / 4:
+                self.run("Pilot", [(config, number)])
+        self.budget = max(
+            int(min(PLANNED_SHARE * seconds * len(self.seen) / max(self._charged, 1e-9), 10**6)), len(self.seen)
+        )
+        self._seconds = seconds
+        self.bench.questions.set_terms(self._leg.id, {"budget": self.budget})
+        setup.display.announce(f"By a pilot of {len(self.seen)} runs, {budget} allow about {self.budget:,}.")
+        return self.budget
 
     def block(self, number: int) -> tuple[Instance, int]:
         """Every training instance in turn, then again with new seeds."""
@@ -88,6 +110,7 @@ class Trials:
         self.seen |= {
             key: Observation(config, runner.instances[key[1]], runner.stored[key]) for key, config in new.items()
         }
+        self._charged += sum(runner.stored[key].outcome.charged for key in new)
         return [self.seen[key] for key in keys]
 
     def check_any_worked(self) -> None:

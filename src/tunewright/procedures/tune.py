@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
+from tunewright.procedures.budgets import Budget, TimeBudget
 from tunewright.procedures.confirm import confirm_best, possible_blocks, usual_blocks
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.plain import plain
 from tunewright.procedures.results import Tuned
 from tunewright.procedures.search import Found, Search
 from tunewright.procedures.setup import Bench, Setup
+from tunewright.runs.files import digest
 from tunewright.runs.fingerprint import Fingerprint
 from tunewright.tuners import TunerFactory, find_tuner
 
 
 def tune(
     setup: Setup,
-    budget: int,
+    budget: Budget,
     tuner: str | TunerFactory,
     confirm_runs: int | None,
     margin: Margin,
     lookahead: int | None,
 ) -> Tuned:
-    make_tuner = find_tuner(tuner)
+    make_tuner = find_tuner(tuner, capping=setup.capping)
     name = tuner if isinstance(tuner, str) else getattr(tuner, "__name__", type(tuner).__name__)
     split = setup.split(hold_out=confirm_runs != 0)
     code = Fingerprint(tuner)
     with setup.bench(split) as bench:
-        question = bench.ask("tune", {"tuner": name, "code": code.digest})
-        blocks = possible_blocks(bench, usual_blocks(split, budget) if confirm_runs is None else confirm_runs // 2)
+        question = bench.ask(
+            "tune", {"tuner": name, "code": code.digest, "capping": setup.capping, "starts": digest(setup.starts)}
+        )
+        runs = budget if isinstance(budget, int) else 0
+        blocks = possible_blocks(bench, usual_blocks(split, runs) if confirm_runs is None else confirm_runs // 2)
         _announce(bench, budget, name, 2 * blocks, len(bench.questions.asked(question.id)))
         try:
             found = Search(bench, question, make_tuner).run(budget, lookahead, afterwards=2 * blocks)
@@ -42,28 +47,37 @@ def tune(
             verdict=verdict,
             baseline=setup.space.baseline,
             tuner=name,
-            budget=budget,
+            budget=runs or found.runs,
             runs=found.runs,
             failures=found.failures,
+            capped=found.capped,
+            seconds=found.seconds if setup.limits.clock or not runs else None,
             free_runs=found.free_runs,
             confirmation_runs=confirmation_runs,
             alternatives=list(map(setup.space.validate, found.alternatives)),
             relevance=dict(sorted(found.relevance.items(), key=lambda item: -item[1])),
-            notes=_notes(setup, found, budget),
+            notes=_notes(setup, found, budget, tuner),
         )
         bench.questions.answer(question.id, plain(tuned))
         return tuned
 
 
-def _announce(bench: Bench, budget: int, tuner: str, confirmation: int, stored: int) -> None:
+def _announce(bench: Bench, budget: Budget, tuner: str, confirmation: int, stored: int) -> None:
     split = bench.split
-    plan = f"Tuning with {tuner}: {budget:,} runs on {len(split.train):,} instance{'s' * (len(split.train) > 1)}"
-    plan += f" ({min(stored, budget):,} are stored)" if stored else ""
+    size, stored = (f"{budget:,} runs", min(stored, budget)) if isinstance(budget, int) else (str(budget), stored)
+    plan = f"Tuning with {tuner}: {size} on {len(split.train):,} instance{'s' * (len(split.train) > 1)}"
+    plan += f" ({stored:,}{' runs' * isinstance(budget, TimeBudget)} are stored)" if stored else ""
     bench.setup.display.announce(plan + (f", then {confirmation:,} to confirm {split.where}." if confirmation else "."))
 
 
-def _notes(setup: Setup, found: Found, budget: int) -> tuple[str, ...]:
-    if found.runs == budget:
-        return ()
+def _notes(setup: Setup, found: Found, budget: Budget, tuner: str | TunerFactory) -> tuple[str, ...]:
+    notes = []
     reason = "every configuration has run on every instance" if setup.exact else "the tuner asked for no more"
-    return (f"The search ended after {found.runs:,} of {budget:,} runs: {reason}.",)
+    if isinstance(budget, TimeBudget):
+        used = f"The runs took {found.seconds:,.4g} s, on a budget of {budget}"
+        notes.append(f"{used}: {'another might not have fitted' if found.is_spent else reason}.")
+    elif not found.is_spent:
+        notes.append(f"The search ended after {found.runs:,} of {budget:,} runs: {reason}.")
+    if setup.capping and isinstance(tuner, str) and tuner != "auto":
+        notes.append(f"No run was capped: of the built-in tuners only auto caps, and this was {tuner}.")
+    return tuple(notes)

@@ -18,7 +18,7 @@ from tunewright.space import Component, Config
 from tunewright.stats.paired import Estimate, across_seeds
 from tunewright.tuners import Block, Problem, Trial, Tuner, TunerFactory
 from tunewright.tuners.auto import Auto
-from tunewright.tuners.ledger import Ledger, distinct
+from tunewright.tuners.ledger import Ledger, distinct, key
 
 AT_ONCE = 20
 FIRST_DUEL_BLOCKS = 8
@@ -81,12 +81,23 @@ class Workshop:
                     found.append(
                         (question.id, self.space.complete({k: v for k, v in best.items() if k in self.space.names}))
                     )
-        return [config for _, config in sorted(found, key=lambda each: each[0])[-3:]]
+        return [
+            *self.trials.bench.setup.starts,
+            *(config for _, config in sorted(found, key=lambda each: each[0])[-3:]),
+        ]
 
-    def retune(self, stage: str, pins: Config, starts: Sequence[Config | None], runs: float) -> Config | None:
-        """The best setting with these values pinned, by `auto`, which learns from every tuning so far."""
+    def retune(
+        self, stage: str, pins: Config, starts: Sequence[Config | None], runs: float, without: str = ""
+    ) -> Config | None:
+        """The best setting with these values pinned, by `auto`, which learns from every tuning so far.
+
+        It leaves out the runs that used the component `without`, which would hold it to the optimum that they had.
+        """
         known = [config for each in starts if each and (config := self.changed(each, pins))]
-        tuner = self.drive(stage, partial(Auto, pins=pins, starts=known), runs, self._evidence)
+        evidence = [each for each in self._evidence if without not in self.switched_on(each[0].config)]
+        before = len(evidence)
+        tuner = self.drive(stage, partial(Auto, pins=pins, starts=known), runs, evidence)
+        self._evidence += evidence[before:]
         best = tuner.best() if tuner else next(iter(known), None)
         if best is None or any(best.get(name, value) != value for name, value in pins.items()):
             return None
@@ -110,7 +121,8 @@ class Workshop:
         )
         while batch := [trial for _ in range(min(AT_ONCE, budget)) if (trial := tuner.ask())]:
             wanted = [(each.config, each.block.instance) for each in batch]
-            self.trials.run(stage, wanted)
+            if len(self.trials.run(stage, wanted)) < len({(key(config), number) for config, number in wanted}):
+                break  # A budget of time has run out.
             for trial, (config, number) in zip(batch, wanted, strict=True):
                 evidence.append((trial, cost := self._cost(config, number)))
                 tuner.tell(trial, cost)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screened
 from tunewright.procedures.history import Result
@@ -92,7 +93,7 @@ def _redesigned(result: Simplified | Extended) -> list[str]:
     if not verdict.blocks:
         what = "today's algorithm, re-tuned" if isinstance(result, Extended) else "the best design that was found"
         return [first, f"That is {what}.", "It needed no test, so the test instances remain unspent."]
-    claim, doubt = _judged(verdict)
+    claim, doubt = _judged(replace(verdict, runs_needed=None) if isinstance(result, Simplified) else verdict)
     if isinstance(result, Simplified):
         shown = "rules out" if result.proven else "does not rule out"
         doubt = f"{doubt[:-1]}; that {shown} a loss beyond the margin of {words.number(verdict.margin)}."

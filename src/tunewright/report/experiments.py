@@ -53,7 +53,13 @@ def redesigned_text(result: Simplified | Extended) -> str:
             result.fixable
         )
     design = best_text(
-        f"The design after {words.count(result.runs, 'run')}", result.baseline, result.best, None, notes, result.verdict
+        f"The design after {words.count(result.runs, 'run')}",
+        result.baseline,
+        result.best,
+        None,
+        notes,
+        result.verdict,
+        loss_is_fine=result.proven,
     )
     first, _, last = answer(result)
     return paragraphs(*map(_table, tables), design, f"{first} {last}")

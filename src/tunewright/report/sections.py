@@ -76,6 +76,7 @@ def _question(asked: Answer, text: list[str], history: History) -> Section:
     if asked.course and asked.course.values:
         charts = [searches.progress(asked.course), searches.choices(asked.course, history.space)]
         spent = f"The tuner {result.tuner} made {words.count(result.runs, 'run')}, of which {result.failures:,} failed."
+        spent += f" The {result.capped:,} that were capped are drawn at their caps." if result.capped else ""
         parts.append(Section("Search", [" ".join([spent, *result.notes])], charts))
         if mattered := asked.course.importance:
             found: Parts = [components.importances(mattered.parameters)]

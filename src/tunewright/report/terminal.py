@@ -21,6 +21,7 @@ def printable(text: str) -> str:
 def tuned_text(tuned: Tuned, command: str | None) -> str:
     spent = f"The best configuration after {words.count(tuned.runs, 'run')}"
     spent += f", of which {tuned.failures:,} failed" if tuned.failures else ""
+    spent += f", with {tuned.capped:,} capped" if tuned.capped else ""
     spent += f", and {tuned.free_runs:,} more from the store" if tuned.free_runs else ""
     notes = list(tuned.notes)
     if len(tuned.alternatives) > 1:
@@ -31,14 +32,21 @@ def tuned_text(tuned: Tuned, command: str | None) -> str:
 
 
 def best_text(
-    title: str, baseline: Config, best: Config, command: str | None, notes: Sequence[str], verdict: Verdict | None
+    title: str,
+    baseline: Config,
+    best: Config,
+    command: str | None,
+    notes: Sequence[str],
+    verdict: Verdict | None,
+    *,
+    loss_is_fine: bool = False,
 ) -> str:
     rows = [("parameter", "baseline", "tuned")] + [
         (name, *(shown(each[name]) if name in each else "(inactive)" for each in (baseline, best)))
         for name in baseline | best
     ]
     ending = verdict_text(verdict) if verdict else "No verdict: it was not tested against the baseline."
-    ending += "\nKeep the baseline." if verdict and verdict.outcome == "worse" else ""
+    ending += "\nKeep the baseline." if verdict and verdict.outcome == "worse" and not loss_is_fine else ""
     return paragraphs(f"{title}:\n{aligned(rows)}", command and f"  {command}", *notes, ending)
 
 

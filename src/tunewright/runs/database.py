@@ -15,6 +15,21 @@ from tunewright.errors import StoreError
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"twri")
 LOCK_PATIENCE = 1.0
+LOCAL_SYSTEMS = {
+    "ext2",
+    "ext3",
+    "ext4",
+    "xfs",
+    "btrfs",
+    "zfs",
+    "f2fs",
+    "tmpfs",
+    "overlay",
+    "apfs",
+    "hfs",
+    "ntfs",
+    "refs",
+}
 
 CAUSES = {
     "SQLITE_FULL": "cannot be written: the disk is full. What was stored is safe; free some space and run the same "
@@ -73,8 +88,11 @@ class Database:
         try:
             with self._explained():
                 lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-                # With a write-ahead log, a commit survives our death without waiting for the disk.
-                self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+                # With a write-ahead log, a commit survives our death without waiting for the disk. But the log needs
+                # shared memory, which hosts on a network file system do not have.
+                is_local = self.path is None or is_on_local_disk(self.path)
+                mode = "WAL; PRAGMA synchronous = NORMAL" if is_local else "TRUNCATE; PRAGMA synchronous = FULL"
+                self._connection.executescript(f"PRAGMA journal_mode = {mode}")
                 if self.is_empty:
                     schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
                     marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}"
@@ -122,6 +140,16 @@ class Database:
     def _explain(self, error: sqlite3.Error) -> StoreError:
         code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
         return StoreError(f"{self.path or 'the store'} {CAUSES.get(code, 'cannot be used')} ({error})")
+
+
+def is_on_local_disk(path: Path) -> bool:
+    """A file system that we do not know counts as a network's."""
+    import psutil
+
+    real = path.resolve()
+    mounts = [each for each in psutil.disk_partitions(all=True)[::-1] if real.is_relative_to(each.mountpoint)]
+    mount = max(mounts, key=lambda each: len(each.mountpoint), default=None)
+    return mount is not None and mount.fstype.lower() in LOCAL_SYSTEMS and "remote" not in mount.opts.split(",")
 
 
 def _connect(path: Path | str, patience: float) -> sqlite3.Connection:

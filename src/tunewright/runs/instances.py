@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from tunewright.errors import InputError
-from tunewright.runs.files import EMPTY, WatchedFile, digest
+from tunewright.runs.files import EMPTY, WatchedFile, digest, is_file
 from tunewright.runs.fingerprint import Fingerprint
 
 References: TypeAlias = Mapping[Any, float] | Callable[[Any], float]
@@ -25,7 +25,8 @@ class Instance:
     value: Any  # What the target receives.
     name: str
     key: str  # Covers the name and the content, so that an edited file is another instance.
-    file: WatchedFile | None
+    number: str  # Its place in the user's list, with a "t" for the test list, as irace's runners expect.
+    files: tuple[WatchedFile, ...]
     reference: float | None
     properties: dict[str, float | str]
     fingerprint: Fingerprint
@@ -33,32 +34,41 @@ class Instance:
     @property
     def content(self) -> str:
         """Equal for copies of one file. Empty files are told apart by name, which is all that they have."""
-        return self.file.digest if self.file and self.file.digest != EMPTY else self.key
+        is_one_file = len(self.files) == 1 and not isinstance(self.value, tuple)
+        return self.files[0].digest if is_one_file and self.files[0].digest != EMPTY else self.key
 
 
 def identify(
-    values: Iterable[Any], folder: Path, references: References | None, properties: Properties, *, label: str
+    values: Iterable[Any], folder: Path, references: References | None, properties: Properties, *, test: bool
 ) -> list[Instance]:
-    """The distinct instances among `values`. One that names a file or folder is known by its content."""
+    """The distinct instances among `values`. One that names files or folders is known by its content."""
     instances: dict[str, Instance] = {}
     for position, value in enumerate(values, 1):
-        file, fingerprint = None, Fingerprint(value)
-        if isinstance(value, str | os.PathLike):
-            name = os.fspath(value)
-            path = folder / name
-            if name and os.path.exists(path):  # noqa: PTH110  (Path.exists raises on long text.)
-                file = WatchedFile(path)
-                # Named from the study's folder, so that moving the whole folder keeps the runs.
-                name = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else name
-            key = digest(name, file and file.digest)
+        files, fingerprint = list[WatchedFile](), Fingerprint(value)
+        if (words := arguments_of(value)) is not None:
+            for at, word in enumerate(words):
+                if word and os.path.exists(path := folder / word) and (not at or is_file(path)):  # noqa: PTH110
+                    files.append(WatchedFile(path))
+                    # Named from the study's folder, so that moving the whole folder keeps the runs.
+                    words[at] = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else word
+            name, key = " ".join(words), digest(*words, [each.digest for each in files])
         else:
             key = digest(fingerprint.digest)
-            name = _short_name(value) or f"{label} {position}"
+            name = _short_name(value) or f"{'test ' * test}instance {position}"
         if key not in instances:
             reference = _reference(references, value, name)
             facts = {fact: _property(fact, source, value, name) for fact, source in properties.items()}
-            instances[key] = Instance(value, name[:LONGEST_NAME], key, file, reference, facts, fingerprint)
+            number = f"{position}{'t' * test}"
+            instances[key] = Instance(
+                value, name[:LONGEST_NAME], key, number, tuple(files), reference, facts, fingerprint
+            )
     return list(instances.values())
+
+
+def arguments_of(value: Any) -> list[str] | None:
+    """A name or path as one argument, and a tuple of them as several. None for any other object."""
+    parts = value if type(value) is tuple else (value,)
+    return list(map(os.fspath, parts)) if parts and all(isinstance(e, str | os.PathLike) for e in parts) else None
 
 
 def _short_name(value: Any) -> str | None:

@@ -13,6 +13,7 @@ class Status(StrEnum):
     MEMORY = "memory"
     NO_OUTPUT = "no output"
     NOT_FINITE = "not finite"
+    CAPPED = "capped"  # Stopped before the cutoff because it was losing. It is a lower bound, not a failure.
 
 
 class Outcome(NamedTuple):
@@ -26,10 +27,19 @@ class Outcome(NamedTuple):
     command: str = ""
     output: str = ""
     killed: bool = False  # By a signal that a program does not bring upon itself.
+    seconds: float | None = None  # What it costs a budget of time, if that is not `wall`.
 
     @property
     def ok(self) -> bool:
         return self.status is Status.OK
+
+    @property
+    def is_failure(self) -> bool:
+        return self.status not in (Status.OK, Status.CAPPED)
+
+    @property
+    def charged(self) -> float:
+        return self.wall if self.seconds is None else self.seconds
 
     def failed(self, status: Status, reason: str) -> "Outcome":
         return self._replace(status=status, reason=reason, values={}, killed=False)

@@ -80,6 +80,17 @@ def memory_in_use(leader: int, *, with_leader: bool) -> int:
     return total
 
 
+def cpu_used(leader: int) -> float:
+    """The CPU seconds of a helper's tree so far, with those of the children that have ended."""
+    import psutil
+
+    total = 0.0
+    for pid in [leader, *(each.pid for each in descendants(leader))]:
+        with suppress(psutil.Error):
+            total += sum(psutil.Process(pid).cpu_times()[:4])
+    return total
+
+
 def adopt_orphans() -> None:
     """On Linux, stay the ancestor of a process that detaches itself, so that it can be found and ended."""
     if sys.platform == "linux":
@@ -148,6 +159,6 @@ class Child:
 def describe_exit(code: int) -> tuple[str, bool]:
     """An exit code in words, and whether it points to a kill from outside."""
     if code >= 0:
-        return f"exit code {code}", False
+        return f"exit code {code}", code in (137, 143)  # How a shell reports a child's SIGKILL or SIGTERM.
     name = {each.value: each.name for each in signal.Signals}.get(-code, f"signal {-code}")
     return f"ended by {name}", name in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")

@@ -20,16 +20,12 @@ class Running(NamedTuple):
     instance: str
     seed: int
 
-    @classmethod
-    def now(cls, config: Config, instance: str, seed: int) -> Running:
-        return cls(time.monotonic(), config, instance, seed)
-
 
 class Progress:
     """Written by the runner and read, without locking, by a display in another thread."""
 
     def __init__(self) -> None:
-        self.running: dict[int, Running] = {}
+        self.running: dict[object, Running] = {}
         self.failures: Counter[str] = Counter()
         self.best: Config | None = None
         self._walls: deque[float] = deque(maxlen=200)
@@ -39,19 +35,19 @@ class Progress:
     def begin(self, stage: str, total: int, *, done: int = 0, afterwards: int = 0) -> None:
         self.stage, self.total, self.done, self._afterwards = stage, total, done, afterwards
 
-    def start(self, worker: int, run: Running) -> None:
-        self.running[worker] = run
+    def start(self, key: object, config: Config, instance: str, seed: int) -> None:
+        run = self.running[key] = Running(time.monotonic(), config, instance, seed)
         self._first_start = self._first_start or run.since
 
-    def end(self, worker: int, outcome: Outcome) -> None:
-        del self.running[worker]
+    def end(self, key: object, outcome: Outcome) -> None:
+        self.running.pop(key, None)
         self._walls.append(outcome.wall)
         self._made += 1
         self.count(outcome)
 
     def count(self, outcome: Outcome) -> None:
         self.done += 1
-        if not outcome.ok:
+        if outcome.is_failure:
             self.failures[outcome.status.value] += 1
 
     def seconds_left(self) -> float | None:

@@ -47,6 +47,8 @@ class Response:
         False for a value that the seed does not fix, such as a time that the target reports itself.
     penalty
         The value that a failed run counts as. Without one, failures rank last and are reported apart.
+    par
+        Makes the objective a run time in seconds: a run that reaches the cutoff, or fails, counts as so many cutoffs.
     """
 
     goal: Literal["min", "max"] = "min"
@@ -56,6 +58,7 @@ class Response:
     stderr: bool = False
     repeats: bool = True
     penalty: float | None = None
+    par: float | None = None
 
     def __post_init__(self) -> None:
         if self.goal not in ("min", "max"):
@@ -66,10 +69,18 @@ class Response:
             raise InputError("give only one of pattern, json and measure")
         if self.penalty is not None and not (isinstance(self.penalty, int | float) and math.isfinite(self.penalty)):
             raise InputError(f"penalty must be a finite number, not {self.penalty!r}")
+        if self.par is not None and not (isinstance(self.par, int | float) and 1 <= self.par < math.inf):
+            raise InputError(f"par = {self.par!r}; expected a number of at least 1, such as 10")
+        if self.par is not None and self.goal != "min":
+            raise InputError("par is for a run time, which is minimised")
         try:
             re.compile(self.pattern or "")
         except re.error as error:
             raise InputError(f"pattern {self.pattern!r} is not a regular expression: {error}") from None
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.pattern or self.json or self.measure)
 
     @property
     def source(self) -> str:
@@ -109,7 +120,7 @@ def printed_values(found: Mapping[str, Any], responses: Responses) -> dict[str, 
         if not response.measure:
             if name not in found:
                 raise UnusableResultError(Status.NO_OUTPUT, f"{name} should be {response.source}, but there is none")
-            values[name] = _finite(name, found[name])
+            values[name] = finite(name, found[name])
     return values
 
 
@@ -126,7 +137,7 @@ def returned_values(result: Any, responses: Responses) -> dict[str, float]:
     for name in wanted or [next(iter(result))]:
         if name not in result:
             raise UnusableResultError(Status.NO_OUTPUT, f"the function returned no {name!r}; {suggest(name, result)}")
-        values[str(name)] = _finite(name, result[name])
+        values[str(name)] = finite(name, result[name])
     if not wanted and len(result) > 1:
         values |= {str(k): float(v) for k, v in result.items() if _is_number(v) and math.isfinite(v)}
     return values
@@ -136,7 +147,7 @@ def _is_number(value: Any) -> bool:
     return hasattr(value, "__float__") and getattr(value, "ndim", 0) == 0 and not isinstance(value, str | complex)
 
 
-def _finite(name: str, value: Any) -> float:
+def finite(name: str, value: Any) -> float:
     try:
         # Fortran writes 1.5D+03, and some locales have their own minus sign.
         number = float(value.lower().replace("d", "e").replace("\u2212", "-") if isinstance(value, str) else value)

@@ -44,11 +44,14 @@ CREATE TABLE runs (
     responses TEXT NOT NULL,            -- JSON; empty for a failure
     wall      REAL NOT NULL,
     cpu       REAL,
+    seconds   REAL,                     -- by the clock of a cutoff, or as a wrapper reported it
     reason    TEXT NOT NULL,            -- this and the next two are empty unless the run failed
     command   TEXT NOT NULL,
     output    TEXT NOT NULL,
     timeout   REAL,                     -- the limits that it ran under
     memory    INTEGER,
+    cutoff    REAL,                     -- for a capped run, the cap: a lower bound on its time
+    clock     TEXT,                     -- wall, cpu or reported, if the objective was a run time
     started   REAL NOT NULL,
     worker    TEXT NOT NULL,
     load      REAL,                     -- the machine's one-minute load average

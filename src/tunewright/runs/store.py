@@ -11,6 +11,7 @@ from tunewright.runs.database import Database
 from tunewright.runs.instances import Instance
 from tunewright.runs.limits import Limits
 from tunewright.runs.outcome import Outcome, Status
+from tunewright.runs.pools import Made
 
 # A configuration as JSON, the id of an instance, and a seed.
 RunKey: TypeAlias = tuple[str, int, int]
@@ -32,6 +33,7 @@ class Run(NamedTuple):
     key: RunKey
     outcome: Outcome
     origin: Origin
+    cutoff: float | None
 
 
 class Failure(NamedTuple):
@@ -55,32 +57,35 @@ class Store:
         self.database = database
 
     def add_run(
-        self,
-        version: int,
-        key: RunKey,
-        outcome: Outcome,
-        origin: Origin,
-        limits: Limits,
-        circumstances: tuple[Any, ...],
+        self, version: int, key: RunKey, made: Made, origin: Origin, limits: Limits, cutoff: float | None
     ) -> Run:
-        """`circumstances` are the start time, the worker and the load."""
-        if not outcome.ok:
+        outcome = made.outcome
+        if outcome.is_failure:
             reason, command, output = map(_storable, (outcome.reason, outcome.command, outcome.output))
             outcome = outcome._replace(reason=reason, command=command, output=output)
-        elif outcome.command:
+        elif outcome.command or outcome.output:
             outcome = outcome._replace(command="", output="")
-        status, values, wall, cpu, reason, command, output, _ = outcome
-        result = status.value, _in_order(values), wall, cpu, reason, command, output
-        row = version, *key, *result, limits.timeout, limits.memory, *circumstances, *origin
-        return Run(self.database.insert(f"INSERT INTO runs VALUES (NULL{', ?' * 19})", row), key, outcome, origin)
+        status, values, wall, cpu, reason, command, output, _, seconds = outcome
+        result = status.value, _in_order(values), wall, cpu, seconds, reason, command, output
+        row = version, *key, *result, limits.timeout, limits.memory, cutoff, limits.clock, *made[1:], *origin
+        number = self.database.insert(f"INSERT INTO runs VALUES (NULL{', ?' * 22})", row)
+        return Run(number, key, outcome, origin, cutoff)
 
-    def runs(self, version: int, limits: Limits) -> dict[RunKey, Run]:
+    def runs(self, version: int, limits: Limits) -> list[Run]:
         """The runs of one version that would have ended the same way under `limits`."""
-        holds = """CASE status WHEN 'timeout' THEN ?2 <= timeout WHEN 'memory' THEN ?3 <= memory
+        holds = """CASE status WHEN 'memory' THEN ?3 <= memory
+                   WHEN 'capped' THEN ?5 = clock AND cutoff < ?4
+                   WHEN 'timeout' THEN ?2 <= timeout AND wall >= timeout * 0.99
+                       OR ?5 IS clock AND ?4 <= cutoff AND seconds >= cutoff
+                       OR ?5 IS clock AND ?4 IS cutoff AND ?2 IS timeout
                    ELSE (?2 IS NULL OR wall <= ?2) AND (?3 IS NULL OR memory <= ?3) END"""
-        return {
-            run.key: run for run in self._select(f"target = ?1 AND {holds}", version, limits.timeout, limits.memory)
-        }
+        runs = self._select(
+            f"target = ?1 AND ({holds})", version, limits.timeout, limits.memory, limits.cutoff, limits.clock
+        )
+        if not limits.clock:
+            return runs
+        judged = ((run, limits.judge(run.outcome, limits.cutoff) if run.outcome.ok else run.outcome) for run in runs)
+        return [run._replace(outcome=outcome) for run, outcome in judged if outcome.status is run.outcome.status]
 
     def every_run(self, version: int) -> list[Run]:
         return self._select("target = ?", version)
@@ -88,8 +93,8 @@ class Store:
     def failures(self, versions: Iterable[int]) -> list[Failure]:
         rows = self.database.rows(
             """SELECT status, reason, name, seed, command, output, config FROM runs JOIN instances
-               ON instance = instances.id WHERE status != 'ok' AND target IN (SELECT value FROM json_each(?))
-               ORDER BY runs.id""",
+               ON instance = instances.id WHERE status NOT IN ('ok', 'capped')
+               AND target IN (SELECT value FROM json_each(?)) ORDER BY runs.id""",
             to_json(list(versions)),
         )
         return [Failure._make([*row[:-1], json.loads(row[-1])]) for row in rows]
@@ -105,7 +110,7 @@ class Store:
             "question": "question",
             "stage": "CASE WHEN leg IS NULL THEN 'test' ELSE 'search' END",
             "instance": "instances.name",
-            **{name: name for name in ("reference", "seed", "config", "status", "responses", "wall", "cpu")},
+            **{name: name for name in ("reference", "seed", "config", "status", "responses", "wall", "cpu", "cutoff")},
             **{name: name for name in ("started", "worker", "load", "reason", "command", "output")},
         }
         rows = self.database.rows(
@@ -121,8 +126,10 @@ class Store:
         return dict(self.database.rows("SELECT id, load FROM runs"))
 
     def count_runs(self) -> list[tuple[int, str, int, float]]:
-        """For each version and status, the number of runs and their wall seconds."""
-        return self.database.rows("SELECT target, status, count(*), sum(wall) FROM runs GROUP BY target, status")
+        """For each version and status, the number of runs and their seconds."""
+        return self.database.rows(
+            "SELECT target, status, count(*), sum(coalesce(seconds, wall)) FROM runs GROUP BY target, status"
+        )
 
     def register(self, instances: Iterable[Instance]) -> dict[str, int]:
         """The id for each instance's key."""
@@ -150,10 +157,17 @@ class Store:
     def _select(self, condition: str, *values: Any) -> list[Run]:
         columns = "id, config, instance, seed, status, responses, wall, cpu, reason, command, output"
         rows = self.database.rows(
-            f"SELECT {columns}, question, leg, position FROM runs WHERE {condition} ORDER BY id", *values
+            f"SELECT {columns}, seconds, cutoff, question, leg, position FROM runs WHERE {condition} ORDER BY id",
+            *values,
         )
         return [
-            Run(row[0], row[1:4], Outcome(Status(row[4]), json.loads(row[5]), *row[6:11]), Origin(*row[11:]))
+            Run(
+                row[0],
+                row[1:4],
+                Outcome._make((Status(row[4]), json.loads(row[5]), *row[6:11], False, row[11])),
+                Origin(*row[13:]),
+                row[12],
+            )
             for row in rows
         ]
 

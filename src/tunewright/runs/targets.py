@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import glob
+import inspect
 import os
 import shutil
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from tunewright.errors import InputError
+from tunewright.errors import InputError, suggest
 from tunewright.runs.command import Command, Template
-from tunewright.runs.execute import CallFunction, Executor, RunCommand
+from tunewright.runs.execute import CallFunction, Executor, Job, RunCommand, Shared, command_line
 from tunewright.runs.files import digest, is_file, python_sources
 from tunewright.runs.fingerprint import Fingerprint
-from tunewright.runs.instances import Instance
+from tunewright.runs.instances import Instance, arguments_of
+from tunewright.runs.limits import Limits
+from tunewright.runs.protocols import PROTOCOLS
 from tunewright.runs.responses import UNNAMED, Response, Responses
 from tunewright.runs.versions import Identity
-from tunewright.runs.worker_process import Shared
 from tunewright.space import Config, Space
 
 SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".r", ".jl", ".jar", ".js", ".rb", ".pl", ".lua", ".m", ".dll", ".so", ".exe"}
@@ -26,49 +29,71 @@ SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".r", ".jl", ".jar", ".js", ".rb", ".p
 class Target(Protocol):
     executor: Executor
     responses: Responses
+    can_repeat: bool  # Whether we may repeat a stored run, to check it.
+    takes_cutoff: bool
 
     def identity(self) -> Identity:
         """What the target is at this moment."""
 
-    def job(self, config: Config, instance: Instance, seed: int) -> Sequence[Any]:
-        """The arguments for `executor`."""
+    def job(self, config: Config, instance: Instance, seed: int, cutoff: float | None) -> Job: ...
 
 
 class FunctionTarget:
-    def __init__(self, function: Callable[..., Any], responses: Responses, depends: Sequence[str], folder: Path):
+    def __init__(
+        self, function: Callable[..., Any], responses: Responses, depends: Sequence[str], folder: Path, limits: Limits
+    ):
         for name, response in responses.items():
             if response.pattern or response.json or response.stderr:
                 raise InputError(f"response {name} reads a command's output, but a function returns its values")
         self.executor: Executor = CallFunction(function, responses)
         self.responses, self.folder = responses, folder
         self._function, self._depends = function, depends
+        self.can_repeat = getattr(function, "can_repeat", True)
+        self.takes_cutoff = (
+            limits.clock in (None, "reported")
+            and bool(limits.cutoff)
+            and "cutoff" in inspect.signature(function).parameters
+        )
+        self._time_limit = _time_limit(limits, passed=self.takes_cutoff)
 
     def identity(self) -> Identity:
         fingerprint = Fingerprint(self._function)
-        facts = {"the function": fingerprint.digest, "the responses": _reading(self.responses)}
+        facts = {"the function": fingerprint.digest, "the responses": _reading(self.responses)} | self._time_limit
         programs = fingerprint.sources | _declared(self._depends, self.folder)
         return Identity(facts, programs, {}, fingerprint.settle)
 
-    def job(self, config: Config, instance: Instance, seed: int) -> Sequence[Any]:
-        return dict(config), Shared(instance.key, instance.value), seed
+    def job(self, config: Config, instance: Instance, seed: int, cutoff: float | None) -> Job:
+        return Job((dict(config), Shared(instance.key, instance.value), seed, *[cutoff] * self.takes_cutoff), cutoff)
 
 
 class CommandTarget:
-    def __init__(self, command: Command, space: Space, responses: Responses, depends: Sequence[str], folder: Path):
-        self.responses, self.folder = responses, folder
-        self.printed: Responses = responses or {UNNAMED: Response()}
-        self.template = Template(command, space)
+    can_repeat = True
+
+    def __init__(
+        self, command: Command, space: Space, responses: Responses, depends: Sequence[str], folder: Path, limits: Limits
+    ):
+        self._home, self.folder = folder, Path(os.path.normpath(folder / command.folder))
+        self.template = Template(command, space, has_cutoff=bool(limits.cutoff))
+        self.protocol, self._cutoff = command.protocol, limits.cutoff
+        self.responses = _of_protocol(command.protocol, responses) if command.protocol else responses
+        self.printed: Responses = self.responses or {UNNAMED: Response()}
         self._success, self._depends = tuple(command.success), depends
-        self.executor: Executor = RunCommand(str(self.folder), self._success, self.printed)
+        self.executor: Executor = RunCommand(str(self.folder), self._success, self.printed, command.protocol)
+        self.takes_cutoff = "cutoff" in self.template.named
+        self._time_limit = _time_limit(limits, passed=self.takes_cutoff)
         if not self._success:
             raise InputError("success lists no exit code, so no run could succeed")
         if os.name == "nt" and any(each.measure == "cpu" for each in responses.values()):
             raise InputError('the CPU time of a command cannot be measured on Windows; use measure = "wall"')
 
     def identity(self) -> Identity:
-        words = self.template.words
-        facts = {
-            "the command": digest(words, sorted(self._success)),
+        if not self.folder.is_dir():
+            raise InputError(f"the command's folder {self.folder} does not exist")
+        # A file is labelled as it is written, so that the whole study can move.
+        home = os.path.relpath(self._home, self.folder) if "folder" in self.template.named else ""
+        words = [word.replace("{folder}", home) for word in self.template.words]
+        facts = self._time_limit | {
+            "the command": digest(words, sorted(self._success), self.protocol),
             "the flags": digest(self.template.flags),
             "the responses": _reading(self.printed),
         }
@@ -89,16 +114,24 @@ class CommandTarget:
                     programs[name] = path
                 else:
                     data[name] = path
-        return Identity(facts, programs | _declared(self._depends, self.folder), data)
+        return Identity(facts, programs | _declared(self._depends, self._home), data)
 
-    def job(self, config: Config, instance: Instance, seed: int) -> Sequence[Any]:
-        text = os.fspath(instance.value) if isinstance(instance.value, os.PathLike) else str(instance.value)
-        if instance.file and text.startswith("-"):
-            text = f"./{text}"  # Not to be taken for an option.
-        arguments = self.template.arguments(config, text, seed)
+    def job(self, config: Config, instance: Instance, seed: int, cutoff: float | None) -> Job:
+        words = arguments_of(instance.value) or [str(instance.value)]
+        if instance.files and instance.files[0].path == self._home / words[0]:
+            if self.folder != self._home:
+                words[0] = str(instance.files[0].path)
+            elif words[0].startswith("-"):
+                words[0] = f"./{words[0]}"  # Not to be taken for an option.
+        fields = {"seed": seed, "instance_id": instance.number, "cutoff": cutoff, "folder": self._home}
+        arguments = self.template.arguments(config, words, fields)
         if os.name == "nt":  # Windows looks for a relative program in our folder, not in the command's.
             arguments[0] = str(self._program(arguments[0]))
-        return arguments
+        return Job(arguments, cutoff)
+
+    def line(self, config: Config) -> str:
+        fields = {"seed": "SEED", "instance_id": 1, "cutoff": self._cutoff, "folder": self._home}
+        return command_line(self.template.arguments(config, ["INSTANCE"], fields))
 
     def _program(self, name: str) -> Path:
         """Where the program is. A link is not resolved: that would lose a virtual environment."""
@@ -109,6 +142,24 @@ class CommandTarget:
             advice = f"run chmod +x {name}, or name its interpreter first" if has_folder else f"write ./{name}"
             raise InputError(f"the program {name!r} cannot be started as it is; {advice}")
         raise InputError(f"the program {name!r} was not found {f'from {self.folder}' if has_folder else 'on the PATH'}")
+
+
+def _time_limit(limits: Limits, *, passed: bool) -> dict[str, str]:
+    """Unless the objective is the time itself, a target that is given another cutoff gives other results."""
+    if limits.cutoff and not passed and not limits.clock:
+        raise InputError("the cutoff would have no effect: give the objective a par, or pass {cutoff} to the target")
+    return {"the cutoff": repr(limits.cutoff)} if passed and not limits.clock else {}
+
+
+def _of_protocol(protocol: str, responses: Responses) -> Responses:
+    offered = PROTOCOLS[protocol].responses
+    if not responses and protocol != "irace":
+        raise InputError("name the objective among the responses: time = { par = 10 } or cost = {}")
+    for name, response in responses.items():
+        if response.is_plain and name not in offered:
+            raise InputError(f"a wrapper for {protocol} reports no {name!r}; {suggest(name, offered)}")
+    given = responses or {UNNAMED: Response()}
+    return {name: replace(each, repeats=False) if name == "time" else each for name, each in given.items()}
 
 
 def _reading(responses: Responses) -> str:

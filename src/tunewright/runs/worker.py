@@ -7,6 +7,7 @@ import sys
 import traceback
 from typing import Any, NamedTuple
 
+from tunewright.errors import TargetError
 from tunewright.runs.processes import adopt_orphans, kill_when_closed
 
 
@@ -41,6 +42,7 @@ def main() -> None:
             else:
                 reply = kept["executor"](*(kept[each.key] if type(each) is Kept else each for each in arguments))
         except Exception as error:
-            reply = str(error) if isinstance(error, OSError) else traceback.format_exc()
+            cause = str(error) if isinstance(error, OSError | TargetError) else traceback.format_exc()
+            reply = cause if isinstance(error, TargetError) else f"the target cannot be started: {cause}"
         pickle.dump(reply, replies)
         replies.flush()

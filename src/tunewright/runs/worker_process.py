@@ -18,10 +18,10 @@ import cloudpickle
 
 from tunewright.errors import TargetError
 from tunewright.runs.capture import Capture
-from tunewright.runs.execute import Executor, RunCommand
+from tunewright.runs.execute import Executor, Job, Shared
 from tunewright.runs.limits import Limits
 from tunewright.runs.outcome import Outcome, Status
-from tunewright.runs.processes import describe_exit, end_descendants, end_tree, memory_in_use, start_helper
+from tunewright.runs.processes import cpu_used, describe_exit, end_descendants, end_tree, memory_in_use, start_helper
 from tunewright.runs.worker import Kept
 
 POLL_SECONDS = 0.05
@@ -29,11 +29,19 @@ ATTEMPTS = 3
 DIED = object()
 
 
-class Shared(NamedTuple):
-    """A part of a job that many jobs have in common."""
+class Packed(NamedTuple):
+    """A value that is already pickled. A cluster's worker passes it on without loading the user's code."""
 
-    key: str
-    value: Any
+    data: bytes
+
+
+class Assignment(NamedTuple):
+    """What a worker is set up with. `path` is where it looks for modules."""
+
+    executor: Executor | Packed
+    is_target: bool
+    limits: Limits
+    path: list[str]
 
 
 class AbandonedError(Exception):
@@ -43,7 +51,7 @@ class AbandonedError(Exception):
 class _Link:
     """The pipes to one living worker."""
 
-    def __init__(self) -> None:
+    def __init__(self, path: list[str]) -> None:
         lifeline, self._lifeline = os.pipe()
         inherited = (lifeline,) if sys.platform == "linux" else ()
         pipe = subprocess.PIPE
@@ -53,7 +61,7 @@ class _Link:
         self.output = Capture(self.process.stderr.detach(), {})  # type: ignore[attr-defined]
         self.replies: SimpleQueue[Any] = SimpleQueue()
         self.kept: set[str] = set()
-        self.greeting: tuple[Any, ...] | None = ("start", sys.path, inherited[0] if inherited else None)
+        self.greeting: tuple[Any, ...] | None = ("start", path, inherited[0] if inherited else None)
         threading.Thread(target=self._listen, args=(self.process.stdout,), daemon=True).start()
 
     def send(self, request: tuple[Any, ...]) -> None:
@@ -90,21 +98,22 @@ class _Link:
 class WorkerProcess:
     """Makes one run at a time in another process. `guard` is told "+pid" and "-pid" as processes come and go."""
 
-    def __init__(self, executor: Executor, limits: Limits, guard: Callable[[str], None], closing: threading.Event):
-        self._executor, self._limits, self._guard, self._closing = executor, limits, guard, closing
-        # A function runs inside the worker; a command is only its child, and can be ended without it.
-        self._is_target = not isinstance(executor, RunCommand)
+    def __init__(self, assignment: Assignment, guard: Callable[[str], None], closing: threading.Event) -> None:
+        self._executor, self._is_target, self._limits, self._path = assignment
+        self._guard, self._closing = guard, closing
         self._link: _Link | None = None
 
-    def run(self, job: Sequence[Any]) -> Outcome:
+    def run(self, job: Job) -> Outcome:
         """Make a run. One that is killed from outside is made again, and is a crash only if that keeps happening."""
-        for _ in range(ATTEMPTS):
+        kills, retries = ATTEMPTS, self._limits.retries + 1
+        while True:
             outcome = self._attempt(job)
             if self._closing.is_set() and not outcome.ok:
                 raise AbandonedError
-            if not outcome.killed:
-                break
-        return outcome
+            kills -= outcome.killed
+            retries -= not outcome.killed
+            if outcome.status not in (Status.CRASH, Status.NO_OUTPUT) or not kills or not retries:
+                return outcome
 
     def close(self) -> None:
         if self._link:
@@ -112,20 +121,31 @@ class WorkerProcess:
             link.close()
             self._guard(f"-{link.process.pid}")
 
-    def _attempt(self, job: Sequence[Any]) -> Outcome:
+    def _attempt(self, job: Job) -> Outcome:
         if not self._link:
-            self._link = _Link()
+            self._link = _Link(self._path)
             self._guard(f"+{self._link.process.pid}")
         link = self._link
-        if not self._prepare(link, job):
+        if not self._prepare(link, job.arguments):
             death = self._bury(link, 0.0)
             if not death.killed:
                 raise TargetError(f"the target cannot be loaded in a worker; {death.reason}:\n{death.output}")
             return death
         link.output.clear()
+        cutoff = job.cutoff if self._limits.clock in ("wall", "cpu") else None
+        before = cpu_used(link.process.pid) if self._limits.clock == "cpu" else 0.0
         started = time.perf_counter()
-        link.send(("run", *(Kept(each.key) if type(each) is Shared else each for each in job)))
-        reply, broken = self._await(link, started + (self._limits.timeout or math.inf), police=True)
+        link.send(("run", *(Kept(each.key) if type(each) is Shared else each for each in job.arguments)))
+
+        def until_cutoff() -> float:
+            if self._limits.clock == "cpu":
+                return (cutoff or 0) - cpu_used(link.process.pid) + before
+            return (cutoff or 0) - time.perf_counter() + started
+
+        deadline = started + (self._limits.timeout or math.inf)
+        reply, broken = self._await(
+            link, deadline, police=True, until_cutoff=until_cutoff if cutoff else None, first=cutoff
+        )
         wall = time.perf_counter() - started
         if broken and not self._is_target:
             while reply is None:  # Until the worker reports, in case the command had not yet started.
@@ -136,6 +156,8 @@ class WorkerProcess:
             outcome = outcome._replace(output=link.output.tail() + outcome.output)
         if broken is Status.MEMORY:
             return outcome.failed(broken, f"it used more than {self._limits.describe_memory()}")
+        if broken is Status.CAPPED and not outcome.ok:
+            return outcome.failed(broken, "")
         # The worker's own clock decides: a run may have ended in time while we were suspended or its output was read.
         if self._limits.timeout and (outcome.wall > self._limits.timeout or (broken and outcome.killed)):
             return outcome.failed(Status.TIMEOUT, f"it ran for longer than {self._limits.timeout:g} s")
@@ -147,30 +169,41 @@ class WorkerProcess:
         for key, value in [Shared("executor", self._executor), *(each for each in job if type(each) is Shared)]:
             if key not in link.kept:
                 link.kept.add(key)
-                requests.append(("keep", key, _pack(value)))
+                requests.append(("keep", key, value.data if type(value) is Packed else pack(value)))
         for request in requests:
             link.send(request)
             if self._await(link, math.inf)[0] is DIED:
                 return False
         return True
 
-    def _await(self, link: _Link, deadline: float, *, police: bool = False) -> tuple[Any, Status | None]:
-        """The worker's reply, or else the limit that was broken."""
+    def _await(
+        self,
+        link: _Link,
+        deadline: float,
+        *,
+        police: bool = False,
+        until_cutoff: Callable[[], float] | None = None,
+        first: float | None = None,
+    ) -> tuple[Any, Status | None]:
+        """The worker's reply, or else the limit that was broken. The cutoff is looked at after `first` seconds."""
+        spare = first or math.inf
         while True:
             if self._closing.is_set():
                 raise AbandonedError
             left = deadline - time.perf_counter()
             try:
-                reply = link.receive(max(min(left, POLL_SECONDS), 0.002))
+                reply = link.receive(max(min(left, spare, POLL_SECONDS), 0.002))
             except Empty:
                 if left <= 0:
                     return None, Status.TIMEOUT
+                if until_cutoff and (spare := until_cutoff()) <= 0:
+                    return None, Status.CAPPED
                 limit = self._limits.memory
                 if police and limit and memory_in_use(link.process.pid, with_leader=self._is_target) > limit:
                     return None, Status.MEMORY
                 continue
             if isinstance(reply, str):
-                raise TargetError(f"the target cannot be started: {reply}")
+                raise TargetError(reply)
             return reply, None
 
     def _bury(self, link: _Link, wall: float) -> Outcome:
@@ -182,7 +215,7 @@ class WorkerProcess:
         return Outcome(Status.CRASH, {}, wall, None, f"its process died: {how}", "", link.output.tail(), killed)
 
 
-def _pack(value: Any) -> bytes:
+def pack(value: Any) -> bytes:
     try:
         packed: bytes = cloudpickle.dumps(value)
     except Exception as error:

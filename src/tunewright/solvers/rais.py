@@ -40,20 +40,22 @@ def solve(
     seconds: float | None = None,
     evaluations: int | None = None,
     population: int = 2,
-    cl_rate: float = 0.3,
-    cl_factor: float = 0.5,
-    r_rate: float = 0.1,
-    heat: float = 0.3,
-    cooling: float = 0.3,
-    swap_teams: bool = True,
+    cl_rate: float = 0.25,
+    cl_factor: float = 0.23,
+    r_rate: float = 0.37,
+    heat: float = 0.46,
+    cooling: float = 0.36,
+    swap_teams: bool = False,
     swap_homes: bool = True,
-    swap_rounds: bool = True,
+    swap_rounds: bool = False,
     partial_swap_teams: bool = True,
     partial_swap_rounds: bool = True,
     swap_byes_matches: bool = True,
-    grouping_away_byes: bool = True,
+    grouping_away_byes: bool = False,
 ) -> Solution:
     """Search for so many `seconds`, or for so many `evaluations` of a move, which repeats exactly.
+
+    The defaults are what `simplify` found on generated leagues.
 
     Parameters
     ----------

@@ -10,6 +10,7 @@ import math
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
@@ -25,33 +26,48 @@ ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "*": operator.mul,
     "/": lambda a, b: a / b if b else a * math.inf,
     "%": operator.mod,
+    "%%": operator.mod,
+    "%/%": operator.floordiv,
 }
 FUNCTIONS: dict[str, Callable[..., float]] = {
     "min": min,
     "max": max,
     "abs": abs,
-    "round": round,
+    "round": lambda value, digits=0: round(value, int(digits)),
+    "trunc": math.trunc,
     "floor": math.floor,
     "ceil": math.ceil,
+    "ceiling": math.ceil,
     "sqrt": math.sqrt,
     "log": math.log,
+    "log2": math.log2,
+    "log10": math.log10,
     "exp": math.exp,
+    "as.numeric": float,
+    "as.integer": math.trunc,
+    "xor": lambda a, b: bool(a) != bool(b),
 }
+ARGUMENTS = {"min": (2, math.inf), "max": (2, math.inf), "round": (1, 2), "log": (1, 2), "xor": (2, 2)}
+TRUTHS = {"TRUE": 1.0, "FALSE": 0.0}  # As an irace file lists them.
 
 
 @dataclass(frozen=True)
 class Expression:
-    """A checked expression: its text, the parameters that it names, and a function of a configuration."""
+    """A checked expression: its text, the parameters that it names, and a function of a configuration.
+
+    `doubts` are its comparisons with a value that a parameter cannot take.
+    """
 
     text: str
     names: tuple[str, ...]
     evaluate: Evaluate
+    doubts: tuple[str, ...]
 
 
 def compile_expression(
-    text: str, parameters: Mapping[str, Parameter], kind: Literal["truth", "number"], label: str
+    text: str, parameters: Mapping[str, Parameter], kind: Literal["truth", "number"], label: str, *, strict: bool = True
 ) -> Expression:
-    """Check `text` against the parameters. An error begins with `label`."""
+    """Check `text` against the parameters. An error begins with `label`. If `strict`, a doubt is an error."""
     from tunewright.space.grammar import parse  # A space without rules need not pay for the parser.
 
     if not isinstance(text, str):
@@ -60,9 +76,11 @@ def compile_expression(
     try:
         tree = parse(text)
         evaluate = compiler.truth(tree) if kind == "truth" else compiler.numeric(tree)
+        if strict and compiler.doubts:
+            raise InputError(compiler.doubts[0])
     except InputError as error:
         raise InputError(f"{label} {text[:200]!r}: {error}") from None
-    return Expression(text, tuple(compiler.names), evaluate)
+    return Expression(text, tuple(compiler.names), evaluate, tuple(f"{label}: {each}" for each in compiler.doubts))
 
 
 @dataclass(frozen=True)
@@ -87,6 +105,7 @@ class _Compiler:
     def __init__(self, parameters: Mapping[str, Parameter]) -> None:
         self.parameters = parameters
         self.names: dict[str, None] = {}
+        self.doubts: list[str] = []
 
     def term(self, tree: Any) -> _Term:
         result: _Term = getattr(self, f"_{tree.data}")(*tree.children)
@@ -103,7 +122,7 @@ class _Compiler:
         return lambda config: None if (value := number(config)) is None else value != 0
 
     def _number(self, token: str) -> _Term:
-        return _literal(float(token), token)
+        return _literal(float(token.removesuffix("L")), token)
 
     def _text(self, token: str) -> _Term:
         return _literal(token[1:-1], token)
@@ -141,15 +160,29 @@ class _Compiler:
 
     def _comparison(self, *parts: Any) -> _Term:
         pairs = pairwise(self.term(each) for each in parts[::2])
-        tests = [_compare(left, sign, right) for (left, right), sign in zip(pairs, parts[1::2], strict=True)]
+        tests = [self._compare(left, sign, right) for (left, right), sign in zip(pairs, parts[1::2], strict=True)]
         return _connect(tests, settled_by=False)
 
     def _member(self, tree: Any, items: Any) -> _Term:
         left = self.term(tree)
-        return _connect([_compare(left, "==", self.term(each)) for each in items.children], settled_by=True)
+        return _connect([self._compare(left, "==", self.term(each)) for each in items.children], settled_by=True)
 
     def _stranger(self, tree: Any, items: Any) -> _Term:
         return _apply(operator.not_, self._member(tree, items).evaluate)
+
+    def _match(self, tree: Any, vector: Any) -> _Term:
+        """R's %in%, which is false and not unknown for an inactive parameter."""
+        left, tests = self.term(tree), []
+        for each in vector.children:
+            if isinstance(each, str):
+                tests.append(self._compare(left, "==", (self._text if each[0] in "'\"" else self._number)(each)))
+            elif each.data == "range":
+                tests.append(
+                    _apply(partial(_in_range, *sorted(map(float, each.children[0].split(":")))), left.evaluate).evaluate
+                )
+            else:
+                tests.append(self._compare(left, "==", self.term(each)))
+        return _Term(lambda config: any(test(config) for test in tests))
 
     def _sum(self, *parts: Any) -> _Term:
         operations = [ARITHMETIC[sign] for sign in parts[1::2]]
@@ -161,7 +194,7 @@ class _Compiler:
 
         return _apply(fold, *map(self.numeric, parts[::2]))
 
-    _product = _sum
+    _product = _special = _sum
 
     def _minus(self, _: str, tree: Any) -> _Term:
         return _apply(operator.neg, self.numeric(tree))
@@ -171,11 +204,38 @@ class _Compiler:
 
     def _call(self, token: str, *trees: Any) -> _Term:
         name = str(token)
-        if name not in FUNCTIONS:
+        if name not in FUNCTIONS and name != "is.na":
             raise InputError(f"{name!r} is not a function; {suggest(name, FUNCTIONS)}")
-        if (len(trees) > 1) != (name in ("min", "max")):
-            raise InputError(f"{name} takes {'one argument' if len(trees) > 1 else 'two or more arguments'}")
+        least, most = ARGUMENTS.get(name, (1, 1))
+        if not least <= len(trees) <= most:
+            counts: dict[float, str] = {1: "one argument", 2: "two arguments" if least == 2 else "one or two arguments"}
+            raise InputError(f"{name} takes {counts.get(most, 'two or more arguments')}")
+        if name == "is.na":
+            value = self.term(trees[0]).evaluate
+            return _Term(lambda config: value(config) is None)
         return _apply(FUNCTIONS[name], *map(self.numeric, trees))
+
+    def _compare(self, left: _Term, sign: str, right: _Term) -> Evaluate:
+        for one, other in ((left, right), (right, left)):
+            by_position = sign in ORDER and isinstance(one.parameter, Ordinal) and bool(one.words)
+            if other.is_literal and one.parameter and (sign not in ORDER or by_position):
+                self._check_possible(one, other)
+            if by_position:
+                return _apply(ORDER[sign], _position(left, one), _position(right, one)).evaluate
+        if sign in ORDER:
+            ordered, inclusive = ORDER[sign], "=" in sign
+            return _apply(
+                lambda a, b: inclusive if _equal(a, b) else ordered(a, b), _numeric(left), _numeric(right)
+            ).evaluate
+        return _apply(_equal if sign == "==" else lambda a, b: not _equal(a, b), left.evaluate, right.evaluate).evaluate
+
+    def _check_possible(self, named: _Term, literal: _Term) -> None:
+        """A misspelt value would silently switch a parameter off for good."""
+        value = literal.values[0]
+        if not named.values:
+            _numeric(literal)
+        elif not any(_equal(value, each) for each in named.values):
+            self.doubts.append(f"{named.label} is never {literal.label}; {suggest(value, named.values)}")
 
 
 def _literal(value: Any, label: str) -> _Term:
@@ -186,7 +246,11 @@ def _as_number(value: Any) -> float | None:
     try:
         return float(value)
     except ValueError:
-        return None
+        return TRUTHS.get(value)
+
+
+def _in_range(low: float, high: float, value: Any) -> bool:
+    return (number := _as_number(value)) is not None and low <= number <= high and number.is_integer()
 
 
 def _numeric(term: _Term) -> Evaluate:
@@ -195,7 +259,7 @@ def _numeric(term: _Term) -> Evaluate:
             f"{term.label} is not a number" + ("" if term.is_literal else f" when it is {term.words[0]!r}")
         )
     evaluate = term.evaluate
-    return lambda config: None if (value := evaluate(config)) is None else float(value)
+    return lambda config: None if (value := evaluate(config)) is None else _as_number(value)
 
 
 def _apply(function: Callable[..., Any], *arguments: Evaluate) -> _Term:
@@ -234,30 +298,6 @@ def _equal(a: Any, b: Any) -> bool:
     a, b = _as_number(a), _as_number(b)
     # 0.1 + 0.2 == 0.3 must hold in a rule about parameters that move in steps of 0.1.
     return a is not None and b is not None and math.isclose(a, b, rel_tol=1e-14)
-
-
-def _compare(left: _Term, sign: str, right: _Term) -> Evaluate:
-    for one, other in ((left, right), (right, left)):
-        by_position = sign in ORDER and isinstance(one.parameter, Ordinal) and bool(one.words)
-        if other.is_literal and one.parameter and (sign not in ORDER or by_position):
-            _check_possible(one, other)
-        if by_position:
-            return _apply(ORDER[sign], _position(left, one), _position(right, one)).evaluate
-    if sign in ORDER:
-        ordered, inclusive = ORDER[sign], "=" in sign
-        return _apply(
-            lambda a, b: inclusive if _equal(a, b) else ordered(a, b), _numeric(left), _numeric(right)
-        ).evaluate
-    return _apply(_equal if sign == "==" else lambda a, b: not _equal(a, b), left.evaluate, right.evaluate).evaluate
-
-
-def _check_possible(named: _Term, literal: _Term) -> None:
-    """A misspelt value would silently switch a parameter off for good."""
-    value = literal.values[0]
-    if not named.values:
-        _numeric(literal)
-    elif not any(_equal(value, each) for each in named.values):
-        raise InputError(f"{named.label} is never {literal.label}; {suggest(value, named.values)}")
 
 
 def _position(term: _Term, scale: _Term) -> Evaluate:

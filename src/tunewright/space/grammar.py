@@ -1,6 +1,7 @@
-"""The syntax of conditions, forbidden rules and dependent bounds."""
+"""The syntax of conditions, forbidden rules and dependent bounds. It takes Python's spelling and R's."""
 
-from functools import cache
+import re
+from functools import cache, lru_cache
 
 from lark import Lark, Token, Tree, UnexpectedInput
 
@@ -18,7 +19,9 @@ GRAMMAR = r"""
            | sum "in" items -> member
            | sum "not" "in" items -> stranger
 ?sum: product ((PLUS | MINUS) product)*
-?product: signed (TIMES signed)*
+?product: special (TIMES special)*
+?special: signed (REMAINDER signed)*
+        | signed "%in%" vector -> match
 ?signed: MINUS signed -> minus
        | power
 ?power: atom (("**" | "^") signed)?
@@ -28,20 +31,33 @@ GRAMMAR = r"""
      | ("false" | "False" | "FALSE") -> false
      | "None" -> none
      | (NAME | QUOTED_NAME) -> name
-     | NAME "(" sum ("," sum)* ")" -> call
+     | NAME "(" either ("," either)* ")" -> call
      | "(" either ")"
 items: "[" sum ("," sum)* ","? "]" | "(" sum ("," sum)* ","? ")"
+vector: "c"? "(" element ("," element)* ")" | range | NUMBER | TEXT
+?element: sum | range
+range: RANGE
 
+RANGE.2: /-?\d+\s*:\s*-?\d+/
+REMAINDER: "%%" | "%/%"
 COMPARE: "==" | "!=" | "<=" | ">=" | "<" | ">"
 PLUS: "+"
 MINUS: "-"
 TIMES: /\*(?!\*)/ | "/" | "%"
-NAME: /[^\W\d][\w.]*/
+NAME: /(\.+[^\W\d]|[^\W\d])[\w.]*/
 QUOTED_NAME: /`[^`]+`/
-NUMBER: /(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?/
+NUMBER: /(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?L?/
 TEXT: /"[^"]*"|'[^']*'/
 %ignore /\s+/
 """
+
+
+OWN_WORDS = ("or", "and", "not", "in", "true", "True", "TRUE", "false", "False", "FALSE", "None")
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether it can stand in an expression without backticks."""
+    return bool(re.fullmatch(r"[^\W\d][\w.]*", name)) and name not in OWN_WORDS
 
 
 @cache
@@ -49,6 +65,7 @@ def _parser() -> Lark:
     return Lark(GRAMMAR, start="either", parser="lalr")
 
 
+@lru_cache(maxsize=4_096)
 def parse(text: str) -> Tree[Token]:
     if len(text) > LONGEST_EXPRESSION:
         raise InputError(f"it is longer than the limit of {LONGEST_EXPRESSION:,} characters")

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tunewright.errors import InputError, suggest
+from tunewright.errors import InputError, suggest, whole
 
 Config: TypeAlias = dict[str, Any]
 Floats: TypeAlias = NDArray[np.float64]
@@ -70,8 +70,11 @@ class Numeric(Parameter):
     _: KW_ONLY
     log: bool = False
     step: float | None = None
+    digits: int | None = None
 
     def __post_init__(self) -> None:
+        if self.digits is not None:
+            whole("digits", self.digits, 1, 15)
         for name in ("low", "high", "step"):
             value = getattr(self, name)
             if not (value is None if name == "step" else isinstance(value, str)):
@@ -133,6 +136,7 @@ class Numeric(Parameter):
         # Rounding keeps command lines readable; the digits are counted within the range, so a narrow one stays fine.
         width = np.minimum(raw, high - low) if self.log else np.subtract(high, low)
         places = SIGNIFICANT_DIGITS - 1 - np.floor(np.log10(np.maximum(width, 1e-290)))
+        places = np.minimum(places, self.digits or np.inf)
         scale = 10.0 ** np.abs(places)
         with np.errstate(over="ignore"):
             rounded = np.where(places >= 0, np.rint(raw * scale) / scale, np.rint(raw / scale) * scale)
@@ -153,7 +157,7 @@ class Numeric(Parameter):
 
     def _on_grid(self, steps: Bound, low: Bound, high: Bound) -> Floats:
         # Three steps of 0.1 must give 0.3, so round to the decimals that the user wrote.
-        places = 12 if isinstance(self.low, str) else max(_decimals(self.low), _decimals(self.spacing))
+        places = 12 if isinstance(self.low, str) else max(decimals(self.low), decimals(self.spacing))
         return np.asarray(np.clip(np.round(low + steps * self.spacing, places), low, high) + 0.0)
 
     def _number(self, value: Any, label: str) -> Any:
@@ -167,6 +171,8 @@ class Numeric(Parameter):
 
 class Real(Numeric):
     """A real number from `low` to `high`, both included, optionally on a `log` scale or in multiples of `step`.
+
+    With `digits`, values are rounded to so many decimals, and a command gets a whole one without a decimal point.
 
     >>> Real(0.01, 10, log=True, default=1).default
     1.0
@@ -267,5 +273,5 @@ class Component(Listed):
         return True
 
 
-def _decimals(number: float) -> int:
+def decimals(number: float) -> int:
     return max(0, -int(Decimal(repr(number)).as_tuple().exponent))

@@ -24,7 +24,7 @@ class Slot:
     bound_parents: tuple[str, ...]
 
     @classmethod
-    def bind(cls, name: str, column: int, parameters: Mapping[str, Parameter]) -> Slot:
+    def bind(cls, name: str, column: int, parameters: Mapping[str, Parameter], *, strict: bool) -> Slot:
         parameter = parameters[name]
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"a parameter's name must be text, not {name!r}")
@@ -32,7 +32,7 @@ class Slot:
             raise InputError(f"{name} must be a Real, Integer, Ordinal, Choice or Component, not {parameter!r}")
         when = None
         if parameter.when is not None:
-            when = compile_expression(parameter.when, parameters, "truth", f"{name}: the condition")
+            when = compile_expression(parameter.when, parameters, "truth", f"{name}: the condition", strict=strict)
         bounds = tuple(
             compile_expression(each, parameters, "number", f"{name}: the bound") if isinstance(each, str) else each
             for each in ((parameter.low, parameter.high) if isinstance(parameter, Numeric) else ())

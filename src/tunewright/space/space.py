@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -22,9 +22,21 @@ from tunewright.space.slots import Slot
 MOST_PARAMETERS = 2_000
 
 
+class ForbiddenError(InputError):
+    """A configuration breaks a forbidden rule."""
+
+
+class CircleError(InputError):
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(f"parameters depend on each other in a circle: {' -> '.join(names)}")
+        self.names = names
+
+
 @dataclass(frozen=True, init=False)
 class Space:
     """Named parameters, with rules that forbid some combinations.
+
+    Unless `strict` is False, comparing a parameter with a value that it cannot take is an error.
 
     >>> from tunewright import Component, Integer
     >>> space = Space({"restarts": Component(default=False), "stall": Integer(10, 1000, when="restarts")})
@@ -34,20 +46,22 @@ class Space:
 
     parameters: Mapping[str, Parameter]
     forbid: tuple[str, ...]
+    strict: bool = field(compare=False)
 
-    def __init__(self, parameters: Mapping[str, Parameter], *, forbid: Iterable[str] = ()) -> None:
+    def __init__(self, parameters: Mapping[str, Parameter], *, forbid: Iterable[str] = (), strict: bool = True) -> None:
         if not isinstance(parameters, Mapping) or not 0 < len(parameters) <= MOST_PARAMETERS:
             raise InputError(f"a space needs from 1 to {MOST_PARAMETERS:,} parameters, as a mapping from their names")
         object.__setattr__(self, "parameters", MappingProxyType(dict(parameters)))
         object.__setattr__(self, "forbid", (forbid,) if isinstance(forbid, str) else tuple(forbid))
+        object.__setattr__(self, "strict", strict)
         self.baseline  # noqa: B018  (Computing it checks every rule now, not in the middle of a study.)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (dict(self.parameters), self.forbid)
+        return _rebuild, (dict(self.parameters), self.forbid, self.strict)
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Space:
-        """Read the space of a study file."""
+        """Read a study file, an irace parameter or scenario file, a PCS file, or ConfigSpace's JSON or YAML."""
         from tunewright.formats.study_file import read_space
 
         return read_space(Path(path))
@@ -61,15 +75,27 @@ class Space:
         """The parts of the algorithm that can be switched off, each with the value that does so."""
         return {name: each.off for name, each in self.parameters.items() if each.off is not NO_DEFAULT}
 
+    @property
+    def doubts(self) -> list[str]:
+        """The comparisons that a strict space would refuse."""
+        rules = [*(slot.when for slot in self.coding.slots if slot.when), *self.coding.forbidden]
+        return [doubt for rule in rules for doubt in rule.doubts]
+
     @cached_property
     def coding(self) -> Coding:
         """The space as a unit cube, for methods that work on arrays."""
-        slots = {name: Slot.bind(name, column, self.parameters) for column, name in enumerate(self.parameters)}
+        slots = {
+            name: Slot.bind(name, column, self.parameters, strict=self.strict)
+            for column, name in enumerate(self.parameters)
+        }
         try:
             order = list(TopologicalSorter({name: slot.parents for name, slot in slots.items()}).static_order())
         except CycleError as error:
-            raise InputError(f"parameters depend on each other in a circle: {' -> '.join(error.args[1])}") from None
-        rules = [compile_expression(rule, self.parameters, "truth", "the forbidden rule") for rule in self.forbid]
+            raise CircleError(error.args[1]) from None
+        rules = [
+            compile_expression(rule, self.parameters, "truth", "the forbidden rule", strict=self.strict)
+            for rule in self.forbid
+        ]
         return Coding([slots[name] for name in order], rules)
 
     @property
@@ -94,7 +120,7 @@ class Space:
                 raise InputError(f"{slot.name} has a value but is inactive: it needs {slot.requirement}")
         for rule in self.coding.forbidden:
             if rule.evaluate(valid):
-                raise InputError(
+                raise ForbiddenError(
                     f"{ ({name: valid[name] for name in rule.names if name in valid}) } is forbidden by {rule.text!r}"
                 )
         return {name: valid[name] for name in self.parameters if name in valid}
@@ -148,5 +174,5 @@ class Space:
         raise problem
 
 
-def _rebuild(parameters: dict[str, Parameter], forbid: tuple[str, ...]) -> Space:
-    return Space(parameters, forbid=forbid)
+def _rebuild(parameters: dict[str, Parameter], forbid: tuple[str, ...], strict: bool) -> Space:
+    return Space(parameters, forbid=forbid, strict=strict)

@@ -25,10 +25,10 @@ def check_tuner(tuner: object) -> None:
         raise InputError(f"{tuner!r} is not a tuner; {suggest(tuner, BUILT_IN)}")
 
 
-def find_tuner(name: str | TunerFactory) -> TunerFactory:
+def find_tuner(name: str | TunerFactory, *, capping: bool = False) -> TunerFactory:
     check_tuner(name)
     if not isinstance(name, str):
         return name
-    module, _, kind = BUILT_IN[name].partition(".")
+    module, _, kind = ("capping.Capping" if capping and name == "auto" else BUILT_IN[name]).partition(".")
     factory: TunerFactory = getattr(import_module(f"{__name__}.{module}"), kind)
     return factory

@@ -16,7 +16,7 @@ from tunewright.space import Config
 from tunewright.space.coding import Points
 from tunewright.stats import paired
 from tunewright.stats.experiment import Floats, numbered
-from tunewright.tuners.ledger import Key, key
+from tunewright.tuners.ledger import Key, distinct, key
 from tunewright.tuners.protocol import Block, Problem, Trial
 from tunewright.tuners.surrogate import Surrogate, one_thread
 
@@ -35,7 +35,10 @@ OVERRULE_P = 0.1
 class Auto:
     def __init__(self, problem: Problem, pins: Config | None = None, starts: Sequence[Config] | None = None) -> None:
         """With `pins`, it tunes the other parameters from `starts`, and learns from evidence with any values."""
-        self._pins, self._starts = pins or {}, [problem.space.baseline] if starts is None else list(starts)
+        self._pins, self._starts = (
+            pins or {},
+            distinct([problem.space.baseline, *problem.starts]) if starts is None else list(starts),
+        )
         self._problem, self._coding, self._rng = problem, problem.space.coding, problem.rng
         self._surrogate = Surrogate(self._coding.levels, problem.rng)
         self._every = list(filter(self._is_pinned, self._coding.every(SMALL_SPACE) or []))
@@ -66,6 +69,9 @@ class Auto:
         self._results.append((trial, cost))
         self._outstanding -= 1
 
+    def conclude(self) -> None:
+        self._unspent = self._outstanding = 0
+
     def best(self) -> Config:
         if self._unspent > 0 or self._outstanding or not self._results:
             return self._leaders[:1].configs()[0]
@@ -80,14 +86,24 @@ class Auto:
         wanted = max(2, round(OPENING_SHARE * self._problem.budget / size)) * size
         if self._every:
             wanted = min(wanted, 3 * len(self._every))
-        known = len({key(trial.config) for trial, _ in self._results if self._is_pinned(trial.config)})
-        if (count := min(max(wanted - known, len(self._starts) * bool(self._pins)), self._unspent)) > 0:
+        known = self._coverage()
+        if (
+            count := min(
+                max(
+                    wanted - known,
+                    len(self._starts) * bool(self._pins or (self._problem.starts and not self._problem.spent)),
+                ),
+                self._unspent,
+            )
+        ) > 0:
             drawn = self._coding.latin_hypercube(count, self._rng)
             if self._pins:
                 cube = _filled(drawn.cube, self._rng)
                 if self._starts and self._results:  # The rest is known, so only a few parameters leave the start.
                     known_best = _filled(self._leaders.cube[:1], self._rng)
-                    cube = np.where(self._rng.random(cube.shape) < 3 / cube.shape[1], cube, known_best)
+                    cube = np.where(
+                        self._rng.random(cube.shape) < 3 / max(cube.shape[1] - len(self._pins), 1), cube, known_best
+                    )
                 drawn = self._decode(cube)
             configs = [*self._starts, *drawn.configs()][:count]
             for start in range(0, count, size):
@@ -95,10 +111,18 @@ class Auto:
                 for config in configs[start : start + size]:
                     self._enqueue(config, block)
 
+    def _coverage(self) -> int:
+        """The configurations in the evidence. None count if they all leave a free parameter at one value."""
+        known = distinct(trial.config for trial, _ in self._results if self._is_pinned(trial.config))
+        if known and not self._problem.spent:
+            cubes = self._coding.encode(known).cube, self._decode(self._rng.random((50, len(self._coding.levels)))).cube
+            seen, possible = ((np.fmax.reduce(each, initial=0) > np.fmin.reduce(each, initial=1)) for each in cubes)
+            return len(known) * bool(np.all(seen | ~possible))
+        return len(known)
+
     def _propose(self) -> None:
         """Queue one block by Thompson sampling: each plausible version of the surface names its best untried point."""
-        if len(self._results) >= REFIT_GROWTH * len(self._points):
-            self._fit()
+        self._refit()
         for _ in range(self._problem.blocks or 1):
             block = self._next_block()
             candidates = self._candidates(CANDIDATES)
@@ -109,6 +133,10 @@ class Auto:
             if self._queue:
                 return
         self._unspent = 0  # The space is used up.
+
+    def _refit(self) -> None:
+        if self._results and len(self._results) >= REFIT_GROWTH * len(self._points):
+            self._fit()
 
     def _fit(self, *, thorough: bool = False) -> None:
         self._points += self._coding.encode([trial.config for trial, _ in self._results[len(self._points) :]])
@@ -167,7 +195,8 @@ class Auto:
         for trial, cost in self._results:
             if self._is_pinned(trial.config):
                 table[key(trial.config)][trial.block] = cost
-        for rival in sorted(table, key=lambda each: -len(table[each])):
+        capped = {key(trial.config) for trial, cost in self._results if trial.was_capped(cost)}
+        for rival in sorted((each for each in table if each not in capped), key=lambda each: -len(table[each])):
             ours = table.get(key(choice), {})
             shared = np.array([(ours[block], cost) for block, cost in table[rival].items() if block in ours])
             if len(shared) and _beats(shared, exact=len(shared) == self._problem.blocks):

@@ -51,7 +51,7 @@ class Ledger:
         """A row for each block and a column for each configuration, with NaN where there is no run."""
         columns = [self.of(config) for config in configs]
         rows = [[column.get(block, math.nan) for column in columns] for block in blocks]
-        return np.array(rows, dtype=float).reshape(-1, len(configs))
+        return np.array(rows, dtype=float).reshape(len(rows), len(configs))
 
     def ranked(self, configs: Sequence[Config], blocks: Iterable[Block]) -> list[Config]:
         return [configs[at] for at in best_first(self.table(configs, blocks))]

@@ -19,10 +19,15 @@ class Block(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """A run that a tuner wants."""
+    """A run that a tuner wants. If `Problem.capping` allows, it may be stopped after `cap` seconds."""
 
     config: Config
     block: Block
+    cap: float | None = None
+
+    def was_capped(self, cost: float) -> bool:
+        """Then `cost` is only a lower bound."""
+        return self.cap is not None and cost == self.cap
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,12 @@ class Problem:
         For a deterministic target, the number of blocks, after which they come round again. Otherwise None.
     rng
         The only source of randomness that a tuner may use, so that a study repeats and resumes.
+    starts
+        Configurations that the user wants tried, beside the baseline.
+    incumbent
+        The question's answer before its budget was raised.
+    capping, lookahead
+        Whether costs are seconds and a trial may have a cap; and how many trials may be outstanding.
     """
 
     space: Space
@@ -54,10 +65,14 @@ class Problem:
     block: Callable[[int], Block]
     blocks: int | None
     rng: np.random.Generator
+    starts: Sequence[Config] = ()
+    incumbent: Config | None = None
+    capping: bool = False
+    lookahead: int = 16
 
 
 class Tuner(Protocol):
-    """It may also have ``alternatives()`` and ``relevance()``, which are called at the end for those of `Tuned`."""
+    """It may also have ``conclude()``, ``alternatives()`` and ``relevance()``, which are called once no run is left."""
 
     def ask(self) -> Trial | None:
         """The next trial. None means "tell me more first", or "finished" when nothing is outstanding."""

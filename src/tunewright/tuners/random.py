@@ -46,7 +46,7 @@ class RandomSearch:
 def _draw(problem: Problem, count: int) -> list[Config]:
     """The baseline and other distinct configurations: `count` in all, unless the space holds fewer."""
     coding = problem.space.coding
-    points = coding.encode([problem.space.baseline])
+    points = coding.encode([problem.space.baseline, *problem.starts]).distinct()
     for _ in range(20):
         if len(points) < count:
             points = (points + coding.sample(count, problem.rng)).distinct()

@@ -28,6 +28,7 @@ MOST_FINALISTS = 8
 FINAL_BLOCK = 10**6
 SMALL_SPACE = 20_000
 RUNS_ON_A_BLOCK = 25
+TOP_UP = 0.2
 
 
 class Member(NamedTuple):
@@ -119,17 +120,22 @@ class Scripted:
         return list(map(Member, np.where(np.isnan(cube), self.rng.random(cube.shape), cube), configs))
 
     def opening(self, count: int) -> list[Member]:
-        """The baseline, the leaders of any earlier question, and a Latin hypercube."""
+        """The baseline and other starts, the leaders of any earlier question, and a Latin hypercube."""
         earlier = self.ledger.leaders(count // 4) if len(self.problem.evidence) > self.problem.spent else []
         drawn = self.coding.latin_hypercube(count, self.rng).configs()
-        return self.known(distinct([self.problem.space.baseline, *earlier, *drawn])[:count])
+        return self.known(distinct([self.problem.space.baseline, *self.problem.starts, *earlier, *drawn])[:count])
 
     def _whole(self) -> Script[None]:
-        with suppress(_StopError):
-            yield from self.search()
+        incumbent = [self.problem.incumbent] if self.problem.incumbent else []
+        # A search that starts again with so few runs would only lose what was found.
+        is_top_up = bool(incumbent) and self.left < TOP_UP * self.problem.budget
+        if not is_top_up:
+            with suppress(_StopError):
+                yield from self.search()
         self._reserve, self._idle = 0, -SMALL_SPACE
+        favourites = [] if is_top_up else self.favourites()
         count = min(max(math.isqrt(self.left) // 2, 2), MOST_FINALISTS)
-        self._finalists = distinct([*self.favourites(), self.problem.space.baseline])[:count]
+        self._finalists = distinct([*favourites[:1], *incumbent, *favourites, self.problem.space.baseline])[:count]
         if len(self._finalists) < 2:  # Ranks may have dropped the one with the best mean.
             self._finalists = distinct(self._finalists + self.ledger.leaders(2))
         with suppress(_StopError):

@@ -1,0 +1,139 @@
+"""A space as the tables of a study file, whatever file it came from. Each part knows its place, for errors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tunewright.errors import InputError, suggest
+from tunewright.formats.text import blamed_on, read_text
+from tunewright.space import Choice, Component, Integer, Ordinal, Parameter, Real, Space
+from tunewright.space.expressions import compile_expression
+from tunewright.space.slots import Slot
+from tunewright.space.space import MOST_PARAMETERS, CircleError
+
+KINDS = ("real", "integer", "ordinal", "choice", "component")
+LONGEST_LINE = 20_000
+MOST_LINES = 100_000
+MOST_RULES = 5_000
+
+
+@dataclass
+class Draft:
+    source: str
+    strict: bool = False  # Other tools let a rule name a value that was since taken out of the list.
+    tables: dict[str, dict[str, Any]] = field(default_factory=dict)
+    rules: dict[str, str] = field(default_factory=dict)  # The place of each.
+    _places: dict[str, str] = field(default_factory=dict)
+    _condition_places: dict[str, str] = field(default_factory=dict)
+
+    def add(self, place: str, name: str, table: dict[str, Any]) -> None:
+        if name in self.tables:
+            raise InputError(f"{name} is defined twice")
+        if len(self.tables) == MOST_PARAMETERS:
+            raise InputError(f"there are more parameters than the limit of {MOST_PARAMETERS:,}")
+        self.tables[name], self._places[name] = table, place
+
+    def table(self, name: Any) -> dict[str, Any]:
+        if not isinstance(name, str) or name not in self.tables:
+            raise InputError(f"{name!r:.80} is not a parameter; {suggest(str(name)[:80], self.tables)}")
+        return self.tables[name]
+
+    def restrict(self, place: str, name: Any, condition: str) -> None:
+        """Several conditions on one parameter must all hold."""
+        table = self.table(name)
+        table["when"] = f"({table['when']}) and ({condition})" if "when" in table else condition
+        self._condition_places[name] = place
+
+    def forbid(self, place: str, rule: str) -> None:
+        if len(self.rules) == MOST_RULES:
+            raise InputError(f"there are more forbidden rules than the limit of {MOST_RULES:,}")
+        self.rules[rule] = place
+
+    def comparison(self, name: str, sign: str, value: Any) -> str:
+        """In PCS and ConfigSpace an ordinal is compared by position, even if its values are numbers."""
+        table = self.table(name)
+        if (values := table.get("ordinal")) and sign[0] in "<>" and value in values:
+            at, upward = values.index(value), sign[0] == ">"
+            chosen = values[at + (sign == ">") :] if upward else values[: at + (sign == "<=")]
+            return self.membership(name, chosen)
+        return f"{named(name)} {sign} {literal(value)}"
+
+    def membership(self, name: str, values: list[Any]) -> str:
+        self.table(name)
+        return f"{named(name)} in [{', '.join(map(literal, values))}]" if values else "false"
+
+    def space(self) -> Space:
+        parameters = {}
+        for name, table in self.tables.items():
+            with blamed_on(self._places[name]):
+                parameters[name] = _parameter(dict(table))
+        for name in parameters:
+            with blamed_on(self._condition_places.get(name, self._places[name])):
+                Slot.bind(name, 0, parameters, strict=self.strict)
+        for rule, place in self.rules.items():
+            with blamed_on(place):
+                compile_expression(rule, parameters, "truth", "the forbidden rule", strict=self.strict)
+        try:
+            return Space(parameters, forbid=self.rules, strict=self.strict)
+        except CircleError as error:
+            first = error.names[0]
+            raise InputError(f"{self._condition_places.get(first, self._places[first])}: {error}") from None
+        except InputError as error:
+            raise InputError(f"{self.source}: {error}") from None
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
+    """Each line that is not empty, after its place."""
+    with blamed_on(path):
+        if len(lines := read_text(path).split("\n")) > MOST_LINES:
+            raise InputError(f"it has more lines than the limit of {MOST_LINES:,}")
+    for number, line in enumerate(lines, 1):
+        if len(line) > LONGEST_LINE:
+            raise InputError(f"{path}: line {number}: it is longer than the limit of {LONGEST_LINE:,} characters")
+        if line.strip():
+            yield f"{path}: line {number}", line.strip()
+
+
+def named(name: str) -> str:
+    from tunewright.space.grammar import is_plain_name
+
+    return name if is_plain_name(name) else f"`{name}`"
+
+
+def literal(value: Any) -> str:
+    if not isinstance(value, str | int | float | None):
+        raise InputError("a value must be text, a number, a boolean or null")
+    return repr(value) if not isinstance(value, str) else f'"{value}"' if "'" in value else f"'{value}'"
+
+
+def number(text: str) -> int | float | None:
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _parameter(options: dict[str, Any]) -> Parameter:
+    kinds = [kind for kind in KINDS if kind in options]
+    if len(kinds) != 1:
+        raise InputError(f"give exactly one of {', '.join(KINDS)}")
+    kind, values = kinds[0], options.pop(kinds[0])
+    if not is_text_or_texts(flag := options.get("flag", "")):
+        raise InputError(f"flag = {flag!r}; expected text, or a list with one text for each value")
+    if kind in ("real", "integer"):
+        return (Real if kind == "real" else Integer)(*values, **options)
+    if numeric_only := options.keys() & {"log", "step", "digits"}:
+        raise InputError(f"{min(numeric_only)} applies only to real and integer parameters")
+    if kind == "component":
+        if not values:
+            raise InputError("write component = true; to have it off in the baseline, add default = false")
+        return Component(**options)
+    return (Choice if kind == "choice" else Ordinal)(values, **options)
+
+
+def is_text_or_texts(value: Any) -> bool:
+    return isinstance(value, str) or (isinstance(value, list) and all(isinstance(each, str) for each in value))
