@@ -165,7 +165,7 @@ def test_jobs_answer_only_to_the_studys_keys_and_end_with_it(queued):
     assert {each.stat().st_mode & 0o077 for each in keys} == {0}
     address = next(word for word in next(queued.folder.glob("job-*")).read_text().split() if "://" in word)
     for attempt, security in ((address, Security.temporary()), (address.replace("tls", "tcp"), None)):
-        with pytest.raises(OSError, match=r"(?i)certificate|timed out"):
+        with pytest.raises(OSError, match=r"(?i)certificate|timed out|closed"):
             Client(attempt, security=security, timeout=1, set_as_default=False)
     queued.write("go", "")
     out, err = tuning.communicate(timeout=100)

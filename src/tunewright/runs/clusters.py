@@ -6,7 +6,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -72,11 +72,10 @@ class Cluster:
             try:
                 # Dask's web pages ask for no password, so they are not served at all.
                 with dask.config.set({"distributed.scheduler.http.routes": []}):
-                    cluster = stack.enter_context(kind(**options))
-                cluster.scale(self.jobs)
-                cluster.sync(cluster._correct_state)  # Otherwise a job that the queue refuses would only be logged.
+                    stack.callback(_close, cluster := kind(**options))
+                cluster.sync(_submit, cluster, self.jobs)
             except (ValueError, TypeError, RuntimeError, OSError) as error:
-                reason = str(error).partition(" Very likely")[0].strip()
+                reason = str(error).partition(" Very likely")[0].rpartition("stderr:")[2].strip()
                 raise InputError(f"the jobs cannot be submitted to {self.system}: {reason}") from None
             client = stack.enter_context(Client(cluster, set_as_default=False))
             advice = f"If the jobs start and end at once, their logs are in {options['log_directory']}."
@@ -89,7 +88,7 @@ class Cluster:
             return self.options.get(name) or dask.config.get(f"jobqueue.{self.system}.{name}", None)
 
         no_pages = "export DASK_DISTRIBUTED__WORKER__HTTP__ROUTES='[]'"
-        private = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        ours = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--preload", "tunewright.runs.job_watch"]
         address = {"host": self.host} if self.host else {}
         return self.options | {
             "security": True,  # Mutual TLS, with keys that are made for this study and readable only by its user.
@@ -102,7 +101,7 @@ class Cluster:
             "log_directory": given("log_directory") or "tunewright-jobs",
             "job_script_prologue": [*_listed(given("job_script_prologue")), no_pages],
             "job_extra_directives": _listed(given("job_extra_directives")),
-            "worker_extra_args": [*_listed(given("worker_extra_args")), *private],
+            "worker_extra_args": [*_listed(given("worker_extra_args")), *ours],
         }
 
 
@@ -153,6 +152,18 @@ def _pool(connect: Any, executor: Executor, limits: Limits, least: int, display:
     from tunewright.runs.dask_pool import DaskWorkers
 
     return DaskWorkers(connect, executor, limits, least, display)
+
+
+async def _submit(cluster: Any, jobs: int) -> None:
+    """`scale` would only log that the queue refused a job."""
+    for _ in range(jobs):
+        cluster.worker_spec.update(cluster.new_worker_spec())
+    await cluster
+
+
+def _close(cluster: Any) -> None:
+    with suppress(AssertionError):  # Having cancelled the jobs, Dask asserts that each of them had started.
+        cluster.close()
 
 
 def _listed(value: Any) -> Any:
