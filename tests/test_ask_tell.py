@@ -51,6 +51,8 @@ def test_failures_and_mistakes():
         tuning.result  # noqa: B018
     with pytest.raises(tw.InputError, match="call fail"):
         tuning.tell(first, None)
+    with pytest.raises(tw.InputError, match="seconds = nan"):
+        tuning.tell(first, 1, seconds=math.nan)
     tuning.fail(first, "no licence")
     tuning.tell(second, math.nan)
     with pytest.raises(tw.InputError, match="told already"):

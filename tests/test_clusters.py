@@ -89,6 +89,15 @@ def test_a_function_that_kills_its_process_is_a_crash_and_costs_no_worker(client
     assert client.run(os.getpid) == before
 
 
+def test_the_runs_of_a_batch_are_kept_when_a_later_one_stops_the_study(client, project):
+    script = 'echo >> calls; [ $(wc -l < calls) -gt 40 ] && s=ABORT || s=SAT; echo "Result for SMAC: $s, 1, 1, 1, 1"'
+    command = tw.Command(["sh", "-c", script], protocol="paramils")
+    options = {"responses": {"cost": tw.Response()}, "cutoff": 1, "folder": project.folder, "scheduler": client}
+    with pytest.raises(tw.TargetError, match="ABORT"):
+        (study := tw.Study(command, LINE, **options)).tune(200, tuner="random")
+    assert len(study.runs()) > 20
+
+
 def test_a_lost_scheduler_is_named_and_nothing_is_blamed_on_the_target(project):
     project.create(HANG, target='timeout = "none"').write("hang", "")
     options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

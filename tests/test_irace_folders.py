@@ -146,6 +146,34 @@ def test_max_time_with_a_bound_caps_and_keeps_to_the_reported_time(folder):
     assert all(bound.isdigit() for bound in (folder.folder / "bounds").read_text().split())
 
 
+@pytest.mark.parametrize(("digits", "fast"), [(2, "0.05"), (0, "0.9902")])
+def test_a_run_that_stops_at_its_rounded_bound_is_capped(folder, digits, fast):
+    script = f'[ "$9" = 1 ] && echo {fast} {fast} || echo $5 $5'
+    folder.write("target-runner", f"#!/bin/sh\n{script}")
+    more = f'configurationsFile = "first.txt"\ncapping = 1\nboundMax = 50\nboundDigits = {digits}'
+    folder.write("scenario.txt", SCENARIO + more)
+    assert folder.study().tune(12, confirm=0).capped > 5
+    assert {run["cost"] for run in folder.study().runs() if run["status"] == "ok"} == {float(fast)}
+
+
+@pytest.mark.parametrize(("printed", "mean", "failures"), [("100 10", 100, 2), ("10 10", 10, 2), ("1050 1", 1050, 0)])
+def test_under_a_bound_the_time_decides_and_the_runners_own_cost_stands(folder, printed, mean, failures):
+    folder.write("target-runner", f'#!/bin/sh\n[ "$9" = 0.5 ] && echo {printed} || echo 1 1')
+    folder.write("scenario.txt", 'trainInstancesDir = "train"\nmaxTime = 99\nboundMax = 10')
+    verdict = folder.study().compare({"a": {}, "b": {"x": 0.5}}, 4).verdict
+    assert (verdict.mean, verdict.failures) == (mean, failures)
+
+
+@pytest.mark.parametrize("call", ["./bin/solver", '"$(dirname "$0")/bin/solver"', "HERE=.; $HERE/bin/solver"])
+def test_a_solver_that_is_rebuilt_behind_a_timed_runner_is_a_new_target(folder, call):
+    folder.write("target-runner", f"#!/bin/sh\n{call}")
+    folder.write("bin/solver", "#!/bin/sh\necho 1 1").chmod(0o755)
+    folder.write("scenario.txt", 'trainInstancesDir = "train"\nmaxTime = 5\nboundMax = 2')
+    runs = folder.study().tune(confirm=0).runs
+    folder.write("bin/solver", "#!/bin/sh\necho 1.5 1.5")
+    assert folder.study().status().outdated_runs == runs > 0
+
+
 def test_a_test_instance_that_was_trained_on_is_left_out(folder):
     folder.write("scenario.txt", SCENARIO + 'testInstancesFile = "list"\ntestInstancesDir = "."')
     folder.write("list", "train/0.txt\ntest/t.txt\ntest/t.txt")
@@ -235,6 +263,15 @@ def test_the_answers_of_paramils_and_aclib_wrappers(project, answer, objective, 
 def test_their_arguments(project, protocol, arguments):
     seed = wrapped(project, ANSWERS[0][0], "time", protocol).check().seed
     assert (project.folder / "arguments").read_text().strip() == arguments.format(seed)
+
+
+def test_paramils_takes_the_rest_of_an_instances_line_as_one_argument(project):
+    wrapped(project, ANSWERS[0][0], "time")
+    project.write("wrapper", 'echo "$2|$3" > arguments; cat answer')
+    project.write("list", "f1 SAT 12")
+    project.write("study.toml", project.path.read_text().replace('["f1"]', '{ list = "list" }'))
+    assert project.study().check().ok
+    assert (project.folder / "arguments").read_text().strip() == "SAT 12|5"
 
 
 def test_abort_stops_the_study(project):

@@ -125,6 +125,9 @@ n > 50 && k == "b"
         ("as.numeric(n) %/% 2 == ceiling(2.5) & T", False, True),
         ('k == "gone" || round(n / 3, 1) == 2.3', False, True),
         ("TRUE", True, True),
+        ('k == c("b") & n %in% seq(5, 9);', False, True),
+        ('is.na(as.numeric(k)) & ifelse(as.character(k) == "a", TRUE, as.logical(n - 7))', True, False),
+        ('k == "b" &\n n == 7', False, True),
     ],
 )
 def test_conditions_mean_what_they_mean_in_r(tmp_path, condition, when_inactive, when_7):
@@ -158,6 +161,15 @@ def test_pcs_compares_ordinals_by_position_and_values_before_names(tmp_path):
     assert "a-b" not in space.complete({"size": "100"}) | space.complete({"mode": "other"})
     with pytest.raises(ValueError, match="forbidden"):
         space.complete({"a-b": 9})
+
+
+def test_pcs_values_may_hold_signs_and_spaces_and_sums_need_none(tmp_path):
+    text = "a {--x=1, very low, f(1)} [f(1)]\nn [1, 9] [2]i\nk-2 [1, 9] [2]i\nn | a in {--x=1, f(1)}\n"
+    space = read(tmp_path, text + "{ n+k-2 > 10 }\n{a = very low, k-2 = 3}")
+    assert ("n" in space.complete({"a": "--x=1"}), "n" in space.complete({"a": "very low"})) == (True, False)
+    for changes in ({"n": 9}, {"a": "very low", "k-2": 3}):
+        with pytest.raises(ValueError, match="forbidden"):
+            space.complete(changes)
 
 
 def test_configspace_relations_compare_values_and_not_their_codes(tmp_path):

@@ -131,6 +131,30 @@ def test_a_budget_of_target_time_is_spent_and_kept(tuner):
     assert abs(tuned.best["x"] - 0.3) < 0.2
 
 
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("capping", [False, True])
+def test_times_that_vary_a_hundredfold_neither_overdraw_it_nor_leave_it_unspent(seed, capping):
+    """One short run once let sixteen long ones start, and one long run then held twice its time in reserve."""
+
+    def target(config, instance, seed, cutoff):
+        return min((0.5 + config["x"]) * (1 if instance % 2 else 40), cutoff)
+
+    assert 180 < study_of(target, seed=seed, capping=capping).tune("200s").seconds <= 200
+
+
+def test_a_clock_that_says_zero_does_not_make_runs_free():
+    tuned = study_of(lambda c, i, s, cutoff: time.sleep(0.01) or 0.0).tune("0.3s", tuner="random")
+    assert 0 < tuned.runs <= 30
+
+
+def test_only_a_timeout_gets_the_penalty_and_a_crash_ranks_below_it():
+    study = study_of(
+        lambda c, i, s, cutoff: math.inf if c["x"] < 0.4 else cutoff * c["x"], responses={"time": tw.Response(par=1)}
+    )
+    verdict = study.compare({"a": {"x": 1}, "b": {"x": 0}, "c": {}}, 9).verdicts
+    assert (verdict["c"].baseline_mean, math.isnan(verdict["b"].mean)) == (60, True)
+
+
 def test_a_budget_shorter_than_one_run_still_answers():
     assert study_of(cutoff=10**5).tune("1ms").runs == 1
 

@@ -234,3 +234,11 @@ def test_an_object_that_gains_its_first_attribute_while_running_is_the_same_targ
     for _ in range(2):
         study.tune(10, tuner="random", confirm=0)
     assert study.status().runs == 10
+
+
+def test_reading_a_study_twice_leaves_the_first_able_to_use_workers(project):
+    code = "import functools\n@functools.cache\ndef one(): return 1\ndef solve(c, i, s): return one() + c['x']"
+    project.write("cached.py", code)
+    project.write("study.toml", 'workers = 2\ntarget.function = "cached:solve"\nparameters.x.real = [0, 1]')
+    first, _ = project.study(), project.study()
+    assert first.tune(4, tuner="random", confirm=0).failures == 0

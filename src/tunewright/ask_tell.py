@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import time
 import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, Self
 
 from tunewright.errors import InputError
@@ -117,6 +119,8 @@ class AskTell:
         slip = next((each for each in self._desk.slips if _request(each) == request), None)
         if slip is None:
             raise InputError(f"{request} is not outstanding: it was told already, changed, or is of another tuning")
+        if seconds is not None and not (isinstance(seconds, Real) and 0 <= seconds < math.inf):
+            raise InputError(f"seconds = {seconds!r}; expected a number that is not negative")
         waited = time.perf_counter() - self._asked.pop(id(slip), time.perf_counter())
         self._desk.deliver(slip, outcome._replace(wall=waited if seconds is None else float(seconds)))
 

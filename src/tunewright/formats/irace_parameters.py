@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tunewright.errors import InputError, suggest, whole
-from tunewright.formats.drafts import Draft, named, number, numbered_lines
+from tunewright.formats.drafts import LONGEST_LINE, Draft, named, number, numbered_lines
 from tunewright.formats.text import blamed_on
 from tunewright.space.parameters import decimals
 
@@ -17,6 +17,7 @@ TYPES = {"r": "real", "i": "integer", "c": "choice", "o": "ordinal", "r,log": "r
 QUOTED = r""""[^"]*"|'[^']*'"""
 BEFORE_COMMENT = re.compile(rf"(?:{QUOTED}|[^#])*")
 HEAD = re.compile(rf"""([^\s"']+)\s*({QUOTED})\s*(\w+(?:\s*,\s*\w+)?)\s*(?:c\s*)?\(""")
+SEQUENCE = re.compile(r"\bseq\(\s*(-?\d+)\s*,\s*(-?\d+)\s*\)")
 DOMAIN_PART = re.compile(r'"[^"]*"|.')
 TEXT_OR_WORD = re.compile(rf"{QUOTED}|`[^`]*`|%\w+%|(?<![\w.])[^\W\d][\w.]*")
 
@@ -58,7 +59,16 @@ def without_comment(line: str) -> str:
 
 
 def _lines(path: Path) -> list[tuple[str, str]]:
-    return [(place, text) for place, line in numbered_lines(path) if (text := without_comment(line))]
+    """A rule that ends in an operator goes on in the next line."""
+    lines = list[tuple[str, str]]()
+    for place, line in numbered_lines(path):
+        if not (text := without_comment(line).removesuffix(";")):
+            continue
+        if lines and lines[-1][1].endswith(("&", "|")) and len(lines[-1][1]) < LONGEST_LINE and not HEAD.match(text):
+            lines[-1] = lines[-1][0], f"{lines[-1][1]} {text}"
+        else:
+            lines.append((place, text))
+    return lines
 
 
 def _parameter(line: str) -> tuple[str, dict[str, Any], str]:
@@ -98,9 +108,9 @@ def _domain(text: str) -> tuple[list[str], str]:
 
 
 def _from_r(text: str, draft: Draft) -> str:
-    """Our language reads R's, except where a name is one of its own words, or T or F."""
+    """Our language reads R's, except where a name is one of its own words, T or F, and for seq."""
 
     def spelt(word: re.Match[str]) -> str:
         return named(word[0]) if word[0] in draft.tables else {"T": "TRUE", "F": "FALSE"}.get(word[0], word[0])
 
-    return TEXT_OR_WORD.sub(spelt, text)
+    return TEXT_OR_WORD.sub(spelt, SEQUENCE.sub(r"\1:\2", text))

@@ -12,6 +12,8 @@ from tunewright.formats.text import blamed_on
 
 TYPES = {"categorical": "choice", "ordinal": "ordinal", "real": "real", "integer": "integer"}
 PARAMETER = re.compile(r"([^\s\[{|]+)(?:\s+(\w+))?\s*(\[[^\]]*\]|\{[^}]*\})\s*\[([^\]]*)\]\s*([\w ]*)")
+CONNECTIVE = re.compile(r"(\{[^}]*\}|&&|\|\||,)")
+EQUALITY = re.compile(r"([^\s=!]+)\s*([=!]?=)\s*(.*)")
 TOKEN = re.compile(r"[=!<>]=|&&|\|\||[=<>(){},]|[^\s=!<>(){},&|]+|\S")
 COMPARISONS = ("==", "=", "!=", "<", "<=", ">", ">=")
 HEADINGS = ("conditionals:", "forbidden:")
@@ -61,15 +63,14 @@ def _parameter(line: str) -> tuple[str, dict[str, Any]]:
 
 def _expression(text: str, draft: Draft) -> str:
     """The same in our language. PCS leaves values unquoted, and its names may hold almost any character."""
-    tokens, words, calls = TOKEN.findall(text)[::-1], list[str](), list[bool]()
+    tokens, words, calls = _tokens(text, draft)[::-1], list[str](), list[bool]()
     while tokens:
         token = tokens.pop()
-        if tokens[-2:] == ["{", "in"]:
-            if "}" not in tokens:
-                raise InputError("a list of values has no closing brace")
+        if tokens[-1:] == ["in"]:
+            if len(tokens) < 2 or len(listed := tokens[-2]) < 2 or listed[0] != "{":
+                raise InputError("after in comes a list of values in {braces}")
             del tokens[-2:]
-            values = list(iter(tokens.pop, "}"))
-            words.append(draft.membership(token, [_value(each, token, draft) for each in values if each != ","]))
+            words.append(draft.membership(token, [_value(e.strip(), token, draft) for e in listed[1:-1].split(",")]))
         elif _is_plain_comparison(token, tokens, draft):
             sign, value = tokens.pop(), tokens.pop()
             words.append(draft.comparison(token, "==" if sign == "=" else sign, _value(value, token, draft)))
@@ -93,15 +94,46 @@ def _expression(text: str, draft: Draft) -> str:
     return " ".join(words)
 
 
+def _tokens(text: str, draft: Draft) -> list[str]:
+    """A listed value may hold spaces and signs, and a name may hold signs of arithmetic."""
+    tokens: list[str] = []
+    for clause in map(str.strip, CONNECTIVE.split(text)):
+        equality = EQUALITY.fullmatch(clause)
+        if equality and equality[3] in _listed(equality[1], draft):
+            tokens += equality.groups()
+        elif CONNECTIVE.fullmatch(clause):
+            tokens.append(clause)
+        else:
+            for word in TOKEN.findall(clause):
+                tokens += (
+                    [word]
+                    if tokens[-1:] and tokens[-1] in COMPARISONS and word in _listed("".join(tokens[-2:-1]), draft)
+                    else _operands(word, draft)
+                )
+    return tokens
+
+
+def _operands(word: str, draft: Draft) -> list[str]:
+    for signs in (r"([+*/^%])", r"([-+*/^%])"):
+        parts = [each for each in re.split(signs, word) if each]
+        is_sum = all(each in draft.tables or number(each) is not None or each in "-+*/^%" for each in parts)
+        if word not in draft.tables and number(word) is None and is_sum:
+            return parts
+    return [word]
+
+
+def _listed(name: str, draft: Draft) -> list[str]:
+    table = draft.tables.get(name, {})
+    return table.get("choice") or table.get("ordinal") or []
+
+
 def _is_plain_comparison(name: str, rest: list[str], draft: Draft) -> bool:
     """A listed parameter against one value, which may be spelt like the name of another parameter."""
-    table = draft.tables.get(name, {})
-    values = table.get("choice") or table.get("ordinal")
+    values = _listed(name, draft)
     if not values or len(rest) < 2 or rest[-1] not in COMPARISONS:
         return False
     return (rest[-2] in values or rest[-2] not in draft.tables) and rest[-3:-2] in ([], ["&&"], ["||"], [","], [")"])
 
 
 def _value(text: str, name: str, draft: Draft) -> Any:
-    table = draft.table(name)
-    return text if text in (table.get("choice") or table.get("ordinal") or ()) or number(text) is None else number(text)
+    return text if text in _listed(name, draft) or number(text) is None else number(text)

@@ -5,17 +5,22 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from tunewright.errors import InputError, whole
 from tunewright.runs.limits import Limits, seconds
+from tunewright.runs.outcome import Outcome
 
 PILOT_RUNS = 20
 LEAST_MORE = 10
 PLANNED_SHARE = 0.9
 RECENT_RUNS = 200
 SURPRISE = 2.0  # A run may take this many times as long as the longest so far.
+SMALL_SHARE = 0.05
+STOPPING_SECONDS = 0.03  # From a cutoff that we enforce until the run has ended.
+LONGEST_FIRST_LEG = 5_000
 
 
 @dataclass(frozen=True)
@@ -47,22 +52,28 @@ def parse_budget(value: Any) -> Budget:
 
 
 class Allowance:
-    """A run starts only if it and those in progress would fit even if each took unusually long."""
+    """Decides whether another run may start. `pending` are the limits of those in progress, or None for the usual one.
 
-    def __init__(self, budget: TimeBudget, limits: Limits, workers: int, elapsed: float = 0.0) -> None:
-        self.budget, self._workers = budget, workers
-        self._limit = (limits.cutoff if limits.clock and budget.clock == "target" else limits.timeout) or math.inf
+    Where a run can be stopped at any time, a budget of target time is never overdrawn: each run in progress has its
+    whole limit set aside, and the last one is stopped when the budget is. Elsewhere we go by the longest run so far.
+    """
+
+    def __init__(self, budget: TimeBudget, limits: Limits, workers: int, elapsed: float, *, can_stop: bool) -> None:
+        self.budget, self._workers, is_wall = budget, workers, budget.clock == "wall"
+        self._limit = (limits.cutoff if limits.clock and not is_wall else limits.timeout) or math.inf
+        self._can_stop = can_stop and not is_wall
+        self._delay = 0.0 if limits.clock == "reported" else STOPPING_SECONDS
         self._origin = time.monotonic() - elapsed
         self.restart()
 
     def restart(self) -> None:
         """Forget the runs, to be told them again."""
-        self.charged, self._longest, self._recent = 0.0, 0.0, deque[float](maxlen=RECENT_RUNS)
+        self._runs, self._charged, self._longest = 0, 0.0, 0.0
+        self._recent = deque[float](maxlen=RECENT_RUNS)
 
-    def charge(self, seconds: float, wall: float) -> None:
-        self.charged += seconds
-        self._recent.append(wall if self.budget.clock == "wall" else seconds)
-        self._longest = max(self._longest, self._recent[-1])
+    def charge(self, outcome: Outcome) -> None:
+        self._recent.append(seconds := max(outcome.wall if self.budget.clock == "wall" else outcome.charged, 1e-4))
+        self._runs, self._charged, self._longest = self._runs + 1, self._charged + seconds, max(self._longest, seconds)
 
     @property
     def elapsed(self) -> float:
@@ -70,27 +81,34 @@ class Allowance:
 
     @property
     def left(self) -> float:
-        return self.budget.seconds - (self.elapsed if self.budget.clock == "wall" else self.charged)
+        return self.budget.seconds - (self.elapsed if self.budget.clock == "wall" else self._charged)
+
+    def admits(self, pending: Sequence[float | None]) -> bool:
+        count, likely = len(pending), min(self._limit, SURPRISE * self._longest)
+        if not count:
+            return not self._runs or self.left >= (self._delay + self._pace / 2 if self._can_stop else likely)
+        if self._can_stop or (self.budget.clock == "target" and self._limit <= SMALL_SHARE * self.budget.seconds):
+            return sum((each or self._limit) + self._delay for each in (*pending, None)) <= self.left
+        if count >= self._workers + self._runs // 2:  # The first few runs say little about the longest.
+            return False
+        return likely + count // self._workers * (self._longest if self.budget.clock == "wall" else likely) <= self.left
 
     @property
-    def reserve(self) -> float:
-        return min(self._limit, SURPRISE * self._longest) if self._recent else self._limit
-
-    def admits(self, pending: int) -> bool:
-        if self.budget.clock == "wall":
-            return self.reserve + pending * self._pace <= self.left if self._recent else pending < self._workers
-        return (pending + 1) * self.reserve <= self.left or not (self._recent or pending)
+    def last_stop(self) -> float | None:
+        """When to stop a run that the budget could not pay for in full. The very first run is let be."""
+        room = self.left - self._delay
+        return room if self._can_stop and self._runs and room < self._limit else None
 
     def runs_that_fit(self) -> int:
         """A little fewer than expected, so that a tuner usually reaches its own end."""
-        if not self._recent:
+        if not self._runs:
             return PILOT_RUNS
-        pace = self._pace
-        if self.budget.clock == "wall":  # The tuner's own thinking takes time too.
-            pace = max(pace, self.elapsed / (self.charged or 1) * pace * (len(self._recent) > PILOT_RUNS))
-        expected = PLANNED_SHARE * (self.left - self.reserve) / max(pace, 1e-9)
-        return max(int(min(expected, 10**7)), LEAST_MORE) if self.admits(0) else 0
+        pace = self._pace / self._workers
+        if self.budget.clock == "wall" and self._runs > PILOT_RUNS:  # The tuner's own thinking takes time too.
+            pace = max(pace, self.elapsed / self._charged * self._pace)
+        expected = min(PLANNED_SHARE * self.left / pace, max(LONGEST_FIRST_LEG, 10 * self._runs))
+        return max(int(expected), LEAST_MORE) if self.admits([]) else 0
 
     @property
     def _pace(self) -> float:
-        return sum(self._recent) / len(self._recent) / (self._workers if self.budget.clock == "wall" else 1)
+        return sum(self._recent) / len(self._recent)

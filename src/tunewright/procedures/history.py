@@ -87,8 +87,8 @@ def history(setup: Setup) -> History:
 
 
 def _course(space: Space, store: Store, questions: Questions, question: Question) -> Course:
-    name, goal, measure, penalty, gap = question.definition["objective"]
-    objective = Objective(name, Response(goal=goal, measure=measure, penalty=penalty), gap=gap)
+    name, goal, measure, penalty, par, gap = question.definition["objective"]
+    objective = Objective(name, Response(goal=goal, measure=measure, penalty=penalty, par=par), gap=gap)
     by_id, references = {run.id: run for run in store.every_run(question.version)}, store.references()
     runs = [by_id[at] for *_, at in questions.asked(question.id)]
     capped = [run.outcome.status is Status.CAPPED for run in runs]

@@ -9,7 +9,7 @@ from typing import Literal
 
 from tunewright.errors import InputError, TargetError
 from tunewright.runs.instances import Instance
-from tunewright.runs.outcome import Outcome
+from tunewright.runs.outcome import Outcome, Status
 from tunewright.runs.responses import UNNAMED, Response
 
 PENALTY_CHECKS = 20
@@ -24,7 +24,14 @@ class Objective:
         self._gap, self._checked, self._worse_than_penalty = gap, 0, 0
         self._direction = 1 if self.response.goal == "min" else -1
         self.sign = 1 if gap else self._direction  # Turns a value into a cost.
-        self.definition = [self._name, self.response.goal, self.response.measure, self.response.penalty, gap]
+        self.definition = [
+            self._name,
+            self.response.goal,
+            self.response.measure,
+            self.response.penalty,
+            self.response.par,
+            gap,
+        ]
 
     @property
     def name(self) -> str:
@@ -40,13 +47,20 @@ class Objective:
 
     def value(self, outcome: Outcome, instance: Instance) -> float | None:
         """None for a failure, unless the response declares a penalty."""
-        if outcome.ok and self.response.penalty is not None and self._checked < PENALTY_CHECKS:
+        if (
+            outcome.ok
+            and self.response.penalty is not None
+            and not self.response.par
+            and self._checked < PENALTY_CHECKS
+        ):
             self._check_penalty(self.against(outcome, None) or 0.0, self.response.penalty)
         return self.against(outcome, instance.reference)
 
     def against(self, outcome: Outcome, reference: float | None) -> float | None:
         if not outcome.ok:
             value = self.response.penalty
+            if self.response.par:  # It is for timeouts. With PAR-1, a crash would otherwise cost next to nothing.
+                value = max(value or 0, *outcome.values.values(), 0) if outcome.status is Status.TIMEOUT else None
         elif self.response.measure:
             value = outcome.wall if self.response.measure == "wall" else outcome.cpu
         else:

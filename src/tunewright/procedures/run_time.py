@@ -10,7 +10,7 @@ from tunewright.runs.responses import Response
 
 
 def timed(responses: dict[str, Response], limits: Limits) -> tuple[dict[str, Response], Limits]:
-    """With a `par`, the objective is held to the cutoff, or else to the timeout, and a failure gets its penalty."""
+    """With a `par`, the objective is held to the cutoff, or else to the timeout, and a timeout gets its penalty."""
     for name, response in list(responses.items())[1:]:
         if response.par:
             raise InputError(f"only the objective can have a par; put {name} first among the responses")

@@ -54,10 +54,10 @@ class _Pending(NamedTuple):
 
 
 class Search:
-    def __init__(self, bench: Bench, question: Question, make_tuner: TunerFactory) -> None:
+    def __init__(self, bench: Bench, question: Question, make_tuner: TunerFactory, *, capping: bool) -> None:
         self._bench, self._question, self._make_tuner = bench, question, make_tuner
         self._runner, self._questions = bench.runner, bench.questions
-        self._train = bench.split.train
+        self._train, self._capping = bench.split.train, capping
         self._free = free_evidence(bench, question)
         self._allowance: Allowance | None = None
 
@@ -93,14 +93,16 @@ class Search:
         last, terms = self._last_leg(), [budget.seconds, budget.clock]
         elapsed = max((leg.terms.get("elapsed", 0) for leg in self._questions.legs(self._question.id)), default=0)
         workers = self._runner.pool.size if budget.clock == "wall" else 1
-        allowance = self._allowance = Allowance(budget, self._bench.setup.limits, workers, elapsed)
+        setup = self._bench.setup
+        can_stop = bool(setup.limits.clock) and (setup.limits.clock != "reported" or setup.target.takes_cutoff)
+        allowance = self._allowance = Allowance(budget, setup.limits, workers, elapsed, can_stop=can_stop)
         if last and not last.finished and last.terms.get("time") == terms:
             self._complete(last, afterwards)
         while True:
             last, own = self._last_leg(), self._own()
             self._charge_afresh(own)
             more, is_over = allowance.runs_that_fit(), last and last.finished and last.terms.get("time") == terms
-            if last and is_over and last.terms["made"] < last.terms["budget"]:
+            if last and is_over and (last.terms["out_of_time"] or last.terms["made"] < last.terms["budget"]):
                 return bool(last.terms["out_of_time"])
             if not more and last and last.finished:
                 return True
@@ -141,10 +143,11 @@ class Search:
 
         asked, pending = {(run.key, _cap_of(run)) for run in earlier}, deque[_Pending]()
         made = told = len(earlier)
-        repeats, on_record, fits = 0, True, True
+        repeats, on_record, fits, is_cut_short = 0, True, True, False
         while True:
-            if allowance:
-                fits = allowance.admits(made - told) or (allowance.budget.clock == "wall" and made in recorded)
+            if allowance and not is_cut_short:
+                fits = allowance.admits([each.cap for each in pending if each.wait])
+                fits |= allowance.budget.clock == "wall" and made in recorded
             trial = tuner.ask() if on_record and fits and made < budget and len(pending) < lookahead else None
             if trial is not None:
                 config, key, cap = self._admit(trial)
@@ -156,6 +159,8 @@ class Search:
                         )
                 elif on_record := recorded.get(made, key) == key:
                     origin = Origin(self._question.id, leg.id, made)
+                    if allowance and (stop := allowance.last_stop):
+                        cap = min(cap or math.inf, self._on_grid(stop, math.floor))
                     if made not in recorded and (stored := self._runner.find(key, cap)):
                         self._questions.add_reuse(origin, stored.id)
                     pending.append(_Pending(trial, key, cap, self._runner.submit(key, config, origin, cap)))
@@ -166,9 +171,16 @@ class Search:
                 run = wait() if wait else self._runner.find(key, cap)
                 assert run
                 first_runs.see(run)
-                cost = self._cost(run)
+                cost, is_capped = self._cost(run), bool(_cap_of(run))
                 # A stored run may say more than the cap would have, but the tuner must see what it saw the first time.
-                tuner.tell(trial, cap if cap and (_cap_of(run) or (run.outcome.ok and cost > cap)) else cost)
+                if trial.cap and (
+                    cost >= trial.cap - 1e-9 if is_capped else cap and run.outcome.ok and cost > trial.cap
+                ):
+                    tuner.tell(trial, trial.cap)
+                elif is_capped:  # By the end of the budget.
+                    fits, is_cut_short = False, True
+                else:
+                    tuner.tell(trial, cost)
                 if wait:
                     told += 1
                     self._note_progress(leg, run, tuner, told)
@@ -181,7 +193,7 @@ class Search:
 
     def _note_progress(self, leg: Leg, run: Run, tuner: Tuner, told: int) -> None:
         if allowance := self._allowance:
-            allowance.charge(run.outcome.charged, run.outcome.wall)
+            allowance.charge(run.outcome)
             if allowance.budget.clock == "wall" and allowance.elapsed > leg.terms.get("elapsed", 0) + 1:
                 leg.terms["elapsed"] = allowance.elapsed
                 self._questions.set_terms(leg.id, leg.terms)
@@ -201,7 +213,7 @@ class Search:
         if self._allowance:
             self._allowance.restart()
             for run in runs:
-                self._allowance.charge(run.outcome.charged, run.outcome.wall)
+                self._allowance.charge(run.outcome)
 
     def _cost(self, run: Run) -> float:
         return _cap_of(run) or self._bench.objective.cost(run.outcome, self._runner.instances[run.key[1]])
@@ -212,7 +224,7 @@ class Search:
         for run in {run.id: run for run in self._free + earlier}.values():
             text, instance, seed = run.key
             trial = Trial(setup.space.validate(json.loads(text)), Block(number[instance], seed), _cap_of(run))
-            evidence.append((trial, self._cost(run)))
+            evidence += [(trial, self._cost(run))] if self._capping or not trial.cap else []
         return Problem(
             space=setup.space,
             budget=leg.terms["budget"],
@@ -223,7 +235,7 @@ class Search:
             rng=np.random.default_rng([setup.seed, 2]),
             starts=setup.starts,
             incumbent=leg.terms["incumbent"] and setup.space.validate(leg.terms["incumbent"]),
-            capping=setup.capping,
+            capping=self._capping,
             lookahead=leg.terms["lookahead"],
         )
 
@@ -236,10 +248,16 @@ class Search:
             raise InputError(f"the tuner asked for an invalid configuration: {error}") from None
         if not (0 <= instance < len(self._train) and 0 < seed <= LARGEST_SEED and self._bench.split.shows(seed)):
             raise InputError(f"the tuner asked for {trial.block}, which is not one that problem.block gives")
-        if cap is not None and not (setup.capping and cap > 0):
+        if cap is not None and not (self._capping and 0 < cap < math.inf):
             raise InputError(f"the tuner asked for a cap of {cap}; a cap is positive, and needs capping = true")
         key = self._runner.key(config, self._train[instance], int(seed))
+        cap = cap and self._on_grid(cap, math.ceil)
         return config, key, cap if cap and cap < (setup.limits.cutoff or math.inf) else None
+
+    def _on_grid(self, seconds: float, whole: Callable[[float], int]) -> float:
+        """Rounded once, so that the target, the judging and the store all have the same cap."""
+        scale: int = 10**self._bench.setup.target.cap_digits
+        return max(whole(round(seconds * scale, 7)), 1) / scale
 
     def _note_incumbent(self, tuner: Tuner, runs: int, *, final: bool = False) -> None:
         try:

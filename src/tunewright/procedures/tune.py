@@ -25,7 +25,7 @@ def tune(
     make_tuner = find_tuner(tuner, capping=setup.capping)
     name = tuner if isinstance(tuner, str) else getattr(tuner, "__name__", type(tuner).__name__)
     split = setup.split(hold_out=confirm_runs != 0)
-    code = Fingerprint(tuner)
+    code, caps = Fingerprint(tuner), setup.capping and (tuner == "auto" or not isinstance(tuner, str))
     with setup.bench(split) as bench:
         question = bench.ask(
             "tune", {"tuner": name, "code": code.digest, "capping": setup.capping, "starts": digest(setup.starts)}
@@ -34,7 +34,7 @@ def tune(
         blocks = possible_blocks(bench, usual_blocks(split, runs) if confirm_runs is None else confirm_runs // 2)
         _announce(bench, budget, name, 2 * blocks, len(bench.questions.asked(question.id)))
         try:
-            found = Search(bench, question, make_tuner).run(budget, lookahead, afterwards=2 * blocks)
+            found = Search(bench, question, make_tuner, capping=caps).run(budget, lookahead, afterwards=2 * blocks)
         finally:
             code.settle()
         bench.runner.progress.best = found.best
@@ -75,7 +75,11 @@ def _notes(setup: Setup, found: Found, budget: Budget, tuner: str | TunerFactory
     reason = "every configuration has run on every instance" if setup.exact else "the tuner asked for no more"
     if isinstance(budget, TimeBudget):
         used = f"The runs took {found.seconds:,.4g} s, on a budget of {budget}"
-        notes.append(f"{used}: {'another might not have fitted' if found.is_spent else reason}.")
+        if budget.clock == "target" and found.seconds > budget.seconds:
+            reason = "the last of them took longer than there was left"
+        elif found.is_spent:
+            reason = "another might not have fitted"
+        notes.append(f"{used}: {reason}.")
     elif not found.is_spent:
         notes.append(f"The search ended after {found.runs:,} of {budget:,} runs: {reason}.")
     if setup.capping and isinstance(tuner, str) and tuner != "auto":

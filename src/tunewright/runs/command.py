@@ -63,7 +63,9 @@ class Template:
         if command.protocol is not None and command.protocol not in PROTOCOLS:
             raise InputError(f"protocol = {command.protocol!r}; {suggest(command.protocol, PROTOCOLS)}")
         protocol = PROTOCOLS.get(command.protocol or "")
-        if protocol and not any({"instance", "parameters"} & set(_names(word)) for word in self.words):
+        is_bare = not any({"instance", "parameters"} & set(_names(word)) for word in self.words)
+        self._joins_specifics = is_bare and command.protocol == "paramils"
+        if protocol and is_bare:
             is_optional = command.protocol == "irace" and not has_cutoff
             self.words += [word for word in protocol.arguments.split() if not (is_optional and word == "{cutoff}")]
         self.named = {name for word in self.words for name in _names(word)}
@@ -91,7 +93,7 @@ class Template:
             texts["configuration_id"] = str(int(digest(sorted(config.items())), 16) % (2**31 - 1) + 1)
         if fields.get("cutoff") and "cutoff" in self.named:
             scale = 10**self._cutoff_digits
-            texts["cutoff"] = shown(math.ceil(round(fields["cutoff"] * scale, 3)) / scale)
+            texts["cutoff"] = shown(math.ceil(round(fields["cutoff"] * scale, 7)) / scale)
         arguments = []
         for word in self.words:
             if word == "{parameters}":
@@ -100,7 +102,7 @@ class Template:
                         parts = flag[config[name]] if isinstance(flag, dict) else flag
                         arguments += [part.replace("{}", values[name]) for part in parts]
             elif word == "{instance}":
-                arguments += instance
+                arguments += [instance[0], " ".join(instance[1:]) or "0"] if self._joins_specifics else instance
             elif "{" not in word:
                 arguments.append(word)
             elif all(name in texts for name in _names(word)):

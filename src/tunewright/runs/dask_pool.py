@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, TypeVar
 from distributed import Client, KilledWorker
 
 from tunewright.errors import TargetError, TunewrightError
-from tunewright.runs.dask_worker import LONGEST_BATCH, run_batch
+from tunewright.runs.dask_worker import LONGEST_BATCH, Batch, run_batch
 from tunewright.runs.execute import Executor, Job, Shared
 from tunewright.runs.limits import Limits
 from tunewright.runs.pools import Made, patiently
@@ -161,9 +161,9 @@ class DaskWorkers:
         return self._shared[each.key]
 
     def _receive(self, batch: Any) -> None:
-        orders, made = self._out[batch], []
+        orders, made, error = self._out[batch], list[Made](), None
         try:
-            made = batch.result()
+            made, error = batch.result()
         except KilledWorker:  # Dask has already tried it on several workers.
             orders[0].losses += 1
             if orders[0].losses > MOST_LOSSES:
@@ -174,6 +174,8 @@ class DaskWorkers:
         for order, each in zip(orders, made, strict=False):
             self._walls.append(each.outcome.wall)
             order.result.set_result(order.ended(each))
+        if error:
+            raise error
         del self._out[batch]
         self._waiting.extendleft(reversed(orders[len(made) :]))
 
@@ -186,5 +188,5 @@ class _Call:
     assignment: Assignment
     jobs: list[Job]
 
-    def __call__(self, shared: dict[str, bytes]) -> list[Made]:
+    def __call__(self, shared: dict[str, bytes]) -> Batch:
         return run_batch(self.study, self.assignment, self.jobs, shared)

@@ -7,10 +7,11 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from distributed import Worker, get_worker
 
+from tunewright.errors import TargetError
 from tunewright.runs.execute import Job, Shared
 from tunewright.runs.pools import Crew, Made
 from tunewright.runs.worker_process import AbandonedError, Assignment, Packed
@@ -21,6 +22,11 @@ WATCH_SECONDS = 0.1
 
 _mutex = threading.Lock()
 _posts: dict[str, _Post] = {}
+
+
+class Batch(NamedTuple):
+    made: list[Made]
+    error: TargetError | None = None
 
 
 class _Post:
@@ -43,7 +49,7 @@ class _Post:
         self.crew.close()
 
 
-def run_batch(study: str, assignment: Assignment, jobs: Sequence[Job], shared: Mapping[str, bytes]) -> list[Made]:
+def run_batch(study: str, assignment: Assignment, jobs: Sequence[Job], shared: Mapping[str, bytes]) -> Batch:
     """Make the first of these runs, and more while they prove short. The coordinator sends the rest again."""
     worker, made = get_worker(), list[Made]()
     key = worker.get_current_task()
@@ -58,8 +64,10 @@ def run_batch(study: str, assignment: Assignment, jobs: Sequence[Job], shared: M
                 made.append(post.crew.run(job._replace(arguments=arguments)))
                 if time.monotonic() > started + LONGEST_BATCH:
                     break
+    except TargetError as error:
+        return Batch(made, error)
     finally:
         with _mutex:
             post.used = time.monotonic()
             post.tasks.remove(key)
-    return made
+    return Batch(made)

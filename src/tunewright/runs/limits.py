@@ -51,18 +51,23 @@ class Limits:
 
     def judge(self, outcome: Outcome, cutoff: float | None) -> Outcome:
         """A run that reached its cutoff is a timeout; if that cutoff was a cap, it is only capped."""
+        own_penalty = {}
         if self.clock and cutoff:
-            readings = {"wall": outcome.wall, "cpu": outcome.cpu, "reported": outcome.values.get(self.reported)}
-            if (reading := readings[self.clock]) is None:
-                reading = outcome.charged
-            used = reading if outcome.seconds is None or self.clock != "reported" else outcome.seconds
-            if outcome.status is Status.CAPPED or (reading >= cutoff and outcome.status not in BEYOND_CUTOFFS):
+            reported = outcome.values.get(self.reported) if outcome.seconds is None else outcome.seconds
+            used = {"wall": outcome.wall, "cpu": outcome.cpu, "reported": reported}[self.clock]
+            used = outcome.wall if used is None else max(used, 0)
+            if outcome.status is Status.CAPPED or (used >= cutoff - 1e-9 and outcome.status not in BEYOND_CUTOFFS):
+                # Beside its time, an irace runner may print a cost that has a penalty of its own.
+                own_penalty = (
+                    {"cost": outcome.values["cost"]}
+                    if outcome.ok and outcome.seconds and self.reported == "cost"
+                    else {}
+                )
                 outcome, used = outcome.failed(Status.CAPPED, ""), max(used, cutoff)
-            outcome = outcome._replace(seconds=max(used, 0))
+            outcome = outcome._replace(seconds=used)
         if outcome.status is Status.CAPPED and cutoff == self.cutoff:
-            return outcome.failed(
-                Status.TIMEOUT, f"it reached {f'the cutoff of {cutoff:g} s' if cutoff else 'its cutoff'}"
-            )
+            reason = f"it reached the cutoff of {cutoff:g} s" if cutoff else "it reached its cutoff"
+            return outcome.failed(Status.TIMEOUT, reason)._replace(values=own_penalty)
         return outcome
 
     def describe_memory(self) -> str:

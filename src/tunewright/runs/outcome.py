@@ -17,7 +17,7 @@ class Status(StrEnum):
 
 
 class Outcome(NamedTuple):
-    """One execution of a target. A failure has no values; it has a reason, and the tail of what was printed."""
+    """One execution of a target. A failure has a reason, and the tail of what was printed, in place of values."""
 
     status: Status
     values: dict[str, float]
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
 
     @property
     def charged(self) -> float:
-        return self.wall if self.seconds is None else self.seconds
+        return self.seconds or self.wall  # A coarse clock reports 0, and no run is free.
 
     def failed(self, status: Status, reason: str) -> "Outcome":
         return self._replace(status=status, reason=reason, values={}, killed=False)

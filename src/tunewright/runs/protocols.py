@@ -77,7 +77,7 @@ PROTOCOLS = {
         _numbers,
     ),
     "paramils": WrapperProtocol(
-        "{instance} 0 {cutoff} 2147483647 {seed} {parameters}", "-{name} {{}}", ("time", "cost", "steps"), _result_line
+        "{instance} {cutoff} 2147483647 {seed} {parameters}", "-{name} {{}}", ("time", "cost", "steps"), _result_line
     ),
     "aclib": WrapperProtocol(
         "--instance {instance} --cutoff {cutoff} --seed {seed} --config {parameters}",

@@ -48,7 +48,7 @@ class Response:
     penalty
         The value that a failed run counts as. Without one, failures rank last and are reported apart.
     par
-        Makes the objective a run time in seconds: a run that reaches the cutoff, or fails, counts as so many cutoffs.
+        Makes the objective a run time in seconds: a run that reaches the cutoff counts as so many cutoffs.
     """
 
     goal: Literal["min", "max"] = "min"

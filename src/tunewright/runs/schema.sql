@@ -41,7 +41,7 @@ CREATE TABLE runs (
     instance  INTEGER NOT NULL REFERENCES instances,
     seed      INTEGER NOT NULL,
     status    TEXT NOT NULL,
-    responses TEXT NOT NULL,            -- JSON; empty for a failure
+    responses TEXT NOT NULL,            -- JSON; empty for a failure, but for a runner's own penalty
     wall      REAL NOT NULL,
     cpu       REAL,
     seconds   REAL,                     -- by the clock of a cutoff, or as a wrapper reported it

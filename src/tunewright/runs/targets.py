@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import inspect
 import os
+import re
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -23,7 +24,11 @@ from tunewright.runs.responses import UNNAMED, Response, Responses
 from tunewright.runs.versions import Identity
 from tunewright.space import Config, Space
 
+CAP_DIGITS = 2
 SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".r", ".jl", ".jar", ".js", ".rb", ".pl", ".lua", ".m", ".dll", ".so", ".exe"}
+LARGEST_WRAPPER = 100_000
+PATH_LIKE = re.compile(r"[\w.~/+-]+")
+SYSTEM_FOLDERS = [Path(each) for each in ("/bin", "/sbin", "/usr/bin", "/usr/sbin")]
 
 
 class Target(Protocol):
@@ -31,6 +36,7 @@ class Target(Protocol):
     responses: Responses
     can_repeat: bool  # Whether we may repeat a stored run, to check it.
     takes_cutoff: bool
+    cap_digits: int  # The decimals of a cap, which the target must be able to report back in full.
 
     def identity(self) -> Identity:
         """What the target is at this moment."""
@@ -39,6 +45,8 @@ class Target(Protocol):
 
 
 class FunctionTarget:
+    cap_digits = CAP_DIGITS
+
     def __init__(
         self, function: Callable[..., Any], responses: Responses, depends: Sequence[str], folder: Path, limits: Limits
     ):
@@ -80,6 +88,7 @@ class CommandTarget:
         self._success, self._depends = tuple(command.success), depends
         self.executor: Executor = RunCommand(str(self.folder), self._success, self.printed, command.protocol)
         self.takes_cutoff = "cutoff" in self.template.named
+        self.cap_digits = CAP_DIGITS if command.cutoff_digits is None else command.cutoff_digits
         self._time_limit = _time_limit(limits, passed=self.takes_cutoff)
         if not self._success:
             raise InputError("success lists no exit code, so no run could succeed")
@@ -114,6 +123,13 @@ class CommandTarget:
                     programs[name] = path
                 else:
                     data[name] = path
+        # As data, since a wrapper may also build or write what it names.
+        for script in list(programs.values()):
+            data |= {
+                _label(each, self._home): each
+                for each in _programs_named(script, self.folder)
+                if each not in programs.values()
+            }
         return Identity(facts, programs | _declared(self._depends, self._home), data)
 
     def job(self, config: Config, instance: Instance, seed: int, cutoff: float | None) -> Job:
@@ -142,6 +158,23 @@ class CommandTarget:
             advice = f"run chmod +x {name}, or name its interpreter first" if has_folder else f"write ./{name}"
             raise InputError(f"the program {name!r} cannot be started as it is; {advice}")
         raise InputError(f"the program {name!r} was not found {f'from {self.folder}' if has_folder else 'on the PATH'}")
+
+
+def _programs_named(script: Path, folder: Path) -> list[Path]:
+    """The executables and scripts that a wrapper names by a path, or that lie beside it or where it runs.
+
+    A spot check cannot see them change when the result is a time. The system's own programs are left out.
+    """
+    if script.stat().st_size > LARGEST_WRAPPER or b"\0" in (data := script.read_bytes()):
+        return []
+    found: dict[Path, None] = {}
+    for word in dict.fromkeys(PATH_LIKE.findall(re.sub(r"(?m)(^|\s)#.*", "", data.decode(errors="replace")))):
+        for path in (os.path.expanduser(word), word.lstrip("/"), word.partition("/")[2]):  # noqa: PTH111  ($BIN/solver)
+            for each in (Path(os.path.normpath(start / path)) for start in (folder, script.parent)):
+                is_program = is_file(each) and (os.access(each, os.X_OK) or each.suffix.lower() in SCRIPT_SUFFIXES)
+                if is_program and each.parent not in SYSTEM_FOLDERS:
+                    found[each] = None
+    return list(found)
 
 
 def _time_limit(limits: Limits, *, passed: bool) -> dict[str, str]:

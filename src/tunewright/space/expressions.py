@@ -43,11 +43,23 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
     "log2": math.log2,
     "log10": math.log10,
     "exp": math.exp,
-    "as.numeric": float,
-    "as.integer": math.trunc,
     "xor": lambda a, b: bool(a) != bool(b),
 }
-ARGUMENTS = {"min": (2, math.inf), "max": (2, math.inf), "round": (1, 2), "log": (1, 2), "xor": (2, 2)}
+ARGUMENTS = {
+    "min": (2, math.inf),
+    "max": (2, math.inf),
+    "round": (1, 2),
+    "log": (1, 2),
+    "xor": (2, 2),
+    "ifelse": (3, 3),
+}
+# These take any value. What is not a number converts to an unknown.
+CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "as.numeric": lambda value: _as_number(value),
+    "as.integer": lambda value: None if (number := _as_number(value)) is None else math.trunc(number),
+    "as.logical": lambda value: None if (number := _as_number(str(value).upper())) is None else number != 0,
+}
+UNCHANGED = ("c", "as.character", "as.factor")
 TRUTHS = {"TRUE": 1.0, "FALSE": 0.0}  # As an irace file lists them.
 
 
@@ -204,12 +216,23 @@ class _Compiler:
 
     def _call(self, token: str, *trees: Any) -> _Term:
         name = str(token)
-        if name not in FUNCTIONS and name != "is.na":
+        if name not in (*FUNCTIONS, *CONVERSIONS, *UNCHANGED, "is.na", "ifelse"):
             raise InputError(f"{name!r} is not a function; {suggest(name, FUNCTIONS)}")
         least, most = ARGUMENTS.get(name, (1, 1))
         if not least <= len(trees) <= most:
-            counts: dict[float, str] = {1: "one argument", 2: "two arguments" if least == 2 else "one or two arguments"}
+            counts: dict[float, str] = {
+                1: "one argument",
+                2: "two arguments" if least == 2 else "one or two arguments",
+                3: "three arguments",
+            }
             raise InputError(f"{name} takes {counts.get(most, 'two or more arguments')}")
+        if name in UNCHANGED:
+            return self.term(trees[0])
+        if name in CONVERSIONS:
+            return _apply(CONVERSIONS[name], self.term(trees[0]).evaluate)
+        if name == "ifelse":
+            test, yes, no = self.truth(trees[0]), self.term(trees[1]).evaluate, self.term(trees[2]).evaluate
+            return _Term(lambda config: None if (holds := test(config)) is None else (yes if holds else no)(config))
         if name == "is.na":
             value = self.term(trees[0]).evaluate
             return _Term(lambda config: value(config) is None)
