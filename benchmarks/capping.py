@@ -7,7 +7,7 @@ import argparse
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean, median
 
 import tunewright as tw
 
@@ -49,7 +49,7 @@ def main() -> None:
             ratios, seconds, runs = zip(*pool.map(study, range(options.seeds)), strict=True)
         print(
             f"capping {capping!s:5}  {fmean(seconds):5.1f} s  {fmean(runs):5.0f} runs  "
-            f"time over the baseline's {fmean(ratios):.3f} ± {stdev(ratios) / len(ratios) ** 0.5:.3f}",
+            f"time over the baseline's: median {median(ratios):.2f}, from {min(ratios):.2f} to {max(ratios):.2f}",
             flush=True,
         )
 

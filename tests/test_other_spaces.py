@@ -210,6 +210,7 @@ ONE = '{"hyperparameters": [{"name": "a", %s}]}'
         ("p.txt", 'a "" i (1, 2)\nb "" c (y) | ' + "!" * 80 + "a", "line 2: .*nested deeper"),
         ("p.txt", 'a "" c (' + "x" * 30_000 + ")", "line 1: it is longer than"),
         ("p.txt", "".join(f'a{at} "" c (x)\n' for at in range(2_001)), "line 2001: .*limit of 2,000"),
+        ("p.txt", 'a "" r (0, 1)\n[forbidden]\na > 0.00001', "only \\d+ of .* random configurations"),
         ("p.pcs", "a [0, 1] [2]", r"line 1: the default = 2 lies outside"),
         ("p.pcs", "a [0, 1] [1]\nb | a > 0", "line 2: 'b' is not a parameter"),
         ("p.pcs", "a {x} [x]\nb {y} [y]\na | b in {y}\nb | a in {x}", "line [34]: .*circle"),

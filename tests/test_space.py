@@ -186,7 +186,7 @@ def test_validation_gives_plain_python_values():
         (lambda: Space({"a": (0, 1)}), "must be a Real"),
         (lambda: Space({"a": Component(when="b"), "b": Component(when="a")}), "circle"),
         (lambda: Space({"a": Real(0, 1, default=1)}, forbid=["a > 0.5"]), "defaults are not a valid"),
-        (lambda: Space({"a": Real(0, 1)}, forbid=["a >= 0"]), "none of .* satisfies"),
+        (lambda: Space({"a": Real(0, 1)}, forbid=["a >= 0"]), "none of .* satisfied"),
     ],
 )
 def test_a_bad_definition_is_refused_at_once(make, cause):

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tunewright.version import VERSION
+
 if TYPE_CHECKING:
     from tunewright import designs, stats
     from tunewright.ask_tell import AskTell, Request
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from tunewright.study import Study
     from tunewright.tuners import Block, Problem, Trial, Tuner
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Analysed",
     "AskTell",

@@ -16,12 +16,12 @@ from markupsafe import Markup
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from tunewright import __version__
 from tunewright.report.document import Chart, Document, Section, Table
 from tunewright.report.plots.style import STYLE
 from tunewright.report.tables import to_csv
 from tunewright.report.terminal import printable
 from tunewright.report.writing import write_file
+from tunewright.version import VERSION
 
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "²": "$^2$"}
 LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
@@ -56,7 +56,7 @@ def write_report(document: Document, path: Path, export: Path | None) -> None:
         slug=lambda title: _slug([title]),
         figures=itertools.count(1).__next__,
         tables=itertools.count(1).__next__,
-        version=__version__,
+        version=VERSION,
     )
     write_file(path, printable(page).encode(errors="backslashreplace"))
 

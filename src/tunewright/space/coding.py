@@ -15,6 +15,7 @@ from tunewright.space.parameters import Choice, Component, Config, Floats, Liste
 from tunewright.space.slots import Slot
 
 MOST_REJECTIONS = 200_000
+RAREST = 2_000  # Sampling needs one draw in so many to be allowed.
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,10 @@ class Coding:
         """Uniform draws. Asking for more only extends the list."""
         found, drawn = self.decode(rng.random((count, len(self.slots)))), count
         while len(found) < count:
-            if not len(found) and drawn > MOST_REJECTIONS:
+            if drawn > MOST_REJECTIONS and len(found) * RAREST < drawn:
                 rules = "".join(f", {rule.text!r}" for rule in self.forbidden)
-                raise InputError(f"none of {drawn:,} random configurations satisfies the bounds and rules{rules}")
+                few = f"only {len(found)}" if len(found) else "none"
+                raise InputError(f"{few} of {drawn:,} random configurations satisfied the bounds and rules{rules}")
             more = min(max(drawn, 64), 50_000)
             found, drawn = found + self.decode(rng.random((more, len(self.slots)))), drawn + more
         return found[:count]

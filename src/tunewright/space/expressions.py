@@ -268,7 +268,7 @@ def _literal(value: Any, label: str) -> _Term:
 def _as_number(value: Any) -> float | None:
     try:
         return float(value)
-    except ValueError:
+    except (ValueError, OverflowError):
         return TRUTHS.get(value)
 
 
