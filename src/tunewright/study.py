@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from tunewright.procedures.findings import Modelled, Screened
     from tunewright.procedures.importance import Importance
     from tunewright.procedures.redesigns import Extended, Simplified
+    from tunewright.procedures.run import Stage, Studied
 
 MOST_WORKERS = 1024
 
@@ -177,6 +178,24 @@ class Study:
         with blamed_on(Path(path)):
             study = cls(**arguments)
         return cls(**arguments | given) if given else study
+
+    def run(
+        self, budget: int | str | None = None, *, confirm: int | None = None, margin: float | str | None = None
+    ) -> Studied:
+        """Screen where that pays, tune, simplify if there are components, and test the answer against the defaults.
+
+        Each stage learns from the runs before it. The options are those of `tune`.
+        """
+        from tunewright.procedures.run import run
+
+        terms = self._confirm_or(confirm), self._margin_or(margin), self._lookahead
+        return run(self._setup, self._budget_or(budget), self._tuner, *terms)
+
+    def plan(self, budget: int | str | None = None, *, confirm: int | None = None) -> list[Stage]:
+        """How a first `run` would divide the budget. No run is made."""
+        from tunewright.procedures.run import plan
+
+        return plan(self._setup, self._setup.split(hold_out=self._confirm_or(confirm) != 0), self._budget_or(budget))
 
     def tune(
         self,

@@ -17,6 +17,7 @@ from tunewright.cli import (
     init,
     model,
     report,
+    run,
     screen,
     simplify,
     status,
@@ -34,7 +35,7 @@ app = App(
     result_action="return_value",
 )
 GROUPS = {
-    "Getting started": (demo.demo, init.init, check.check),
+    "Getting started": (demo.demo, init.init, check.check, run.run),
     "Questions": (screen.screen, model.model, tune.tune, simplify.simplify, extend.extend, compare.compare),
     "Results": (status.status, report.report, export.export),
     "Experiments run elsewhere": (design.design, analyse.analyse),

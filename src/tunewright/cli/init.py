@@ -35,7 +35,7 @@ def init(
         text, notes = convert(source, folder)
     write_new(folder, {"study.toml": text} if source else _example())
     study = str(folder / "study.toml")
-    steps = "".join(f"\n  {command_line(['tunewright', verb, study])}" for verb in ("check", "tune"))
+    steps = "".join(f"\n  {command_line(['tunewright', verb, study])}" for verb in ("check", "run"))
     wrote = f"Wrote {study}." if source else f"Wrote {study}, an example solver and its instances."
     show({"study": study, "notes": notes}, " ".join([wrote, *notes, f"Next:{steps}"]), json=json)
 

@@ -16,6 +16,7 @@ from tunewright.procedures.objective import Objective
 from tunewright.procedures.plain import restore
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, StudyStatus, Tuned
+from tunewright.procedures.run import Studied
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.status import reading, status
 from tunewright.runs.outcome import Status
@@ -24,9 +25,9 @@ from tunewright.runs.responses import Response
 from tunewright.runs.store import Failure, Store
 from tunewright.space import Config, Space
 
-Result: TypeAlias = Tuned | Compared | Screened | Modelled | Simplified | Extended
+Result: TypeAlias = Tuned | Compared | Screened | Modelled | Simplified | Extended | Studied
 RESULTS: dict[str, type[Result]] = {"tune": Tuned, "compare": Compared, "screen": Screened, "model": Modelled}
-RESULTS |= {"simplify": Simplified, "extend": Extended}
+RESULTS |= {"simplify": Simplified, "extend": Extended, "run": Studied}
 MOST_CONFIGS = 1_000
 MOST_MODELLED = 20_000
 
@@ -49,6 +50,9 @@ class Answer:
     current: bool
     result: Result
     course: Course | None
+    seed: int | None
+    instances: int
+    software: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,9 @@ def history(setup: Setup) -> History:
                 current=each.id in current,
                 result=restore(RESULTS[verb], each.result),
                 course=_course(setup.space, store, questions, each) if verb == "tune" else None,
+                seed=each.definition.get("seed"),
+                instances=len(each.searches),
+                software=(each.result or {})["software"],
             )
             for verb, each in latest.items()
         ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
@@ -21,7 +22,7 @@ from tunewright.runs.progress import Display
 from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
 from tunewright.runs.runner import Runner
-from tunewright.runs.store import Store
+from tunewright.runs.store import Store, to_json
 from tunewright.runs.targets import CommandTarget, FunctionTarget, Target
 from tunewright.space import Config, Space
 
@@ -37,6 +38,7 @@ class Bench:
     objective: Objective
     runner: Runner
     questions: Questions
+    stage_of: str | None = None  # The verb whose stages share this bench. Their questions are its own.
 
     @property
     def subject(self) -> dict[str, Any]:
@@ -48,7 +50,13 @@ class Bench:
             "instances": digest([(each.key, each.reference) for each in self.split.train]),
             "objective": self.objective.definition,
             "deterministic": self.setup.exact,
-        }
+        } | ({"stage_of": self.stage_of} if self.stage_of else {})
+
+    def related(self) -> list[Question]:
+        """The questions about the same subject and version of the target."""
+        subject = json.loads(to_json(self.subject)).items()
+        same = (each for each in self.questions.all() if each.version == self.runner.version.id)
+        return [each for each in same if subject <= each.definition.items()]
 
     def ask(self, verb: str, options: dict[str, Any]) -> Question:
         """Find or begin a question that searches on the training instances."""
@@ -76,6 +84,7 @@ class Setup:
     capping: bool = False
     starts: Sequence[Config] = ()
     notes: Sequence[str] = ()  # From reading its files.
+    shared: Bench | None = None  # For several questions in a row, so that a cluster's jobs queue only once.
 
     @property
     def exact(self) -> bool:
@@ -89,6 +98,8 @@ class Setup:
 
     def split(self, *, hold_out: bool) -> Split:
         """Identify the instances anew, since their files may have been edited since the last question."""
+        if self.shared:
+            return self.shared.split
         several = len(self.instances) + len(self.test_instances or ()) > 1
         if (
             isinstance(self.target, CommandTarget)
@@ -136,6 +147,9 @@ class Setup:
 
     @contextmanager
     def bench(self, split: Split) -> Iterator[Bench]:
+        if self.shared:
+            yield self.shared
+            return
         identity = self.target.identity()  # First, so that a missing program leaves no empty store behind.
         for caution in self.cautions:
             self.display.announce(caution)

@@ -54,7 +54,10 @@ class _Simplifying(Redesign):
         self._trail: list[Config] = []
         while self._drop_plainly() or self._step_back() or self._drop_retuned() or (thorough and self._swap()):
             pass
+        is_best = self.current == self.reference
         self.current = self.polished(self.current, self._pins(), shop.spare / 2)
+        if is_best:  # Nothing was given up, so a better setting of the same design is the best that was found.
+            self.reference = self.current
 
     def collect(self, executions: int) -> None:
         """The slides' strategy: independent executions of EVOCA, and the best of their designs against the original."""

@@ -10,6 +10,7 @@ from tunewright.procedures.history import Result
 from tunewright.procedures.narration import listing
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, StudyStatus, Tuned, Verdict
+from tunewright.procedures.run import Studied
 from tunewright.report import words
 from tunewright.runs.command import assignments
 from tunewright.space import Config
@@ -22,6 +23,8 @@ def answer(result: Result | Analysed) -> list[str]:
         case Tuned():
             found = f"Tuning with {words.count(result.runs, 'run')} {_changes(result.baseline, result.best)}."
             return [found, *_judged(result.verdict)]
+        case Studied():
+            return [_studied(result), *_judged(result.verdict)]
         case Compared():
             compared = f"{listing(result.configs)} were compared in {words.count(result.runs, 'run')}."
             return [f"The configurations {compared}", *_judged(result.verdict)]
@@ -43,8 +46,16 @@ def unanswered(status: StudyStatus) -> list[str]:
     return [
         "No question has been answered yet.",
         f"The store holds {words.count(status.runs, 'run')}; failures: {words.failures(status.failures) or 'none'}.",
-        "Run the same command again to carry on." if status.runs else "Begin with screen, model, tune or compare.",
+        "Run the same command again to carry on." if status.runs else "Begin with run, or with a single question.",
     ]
+
+
+def _studied(studied: Studied) -> str:
+    found = f"A study of {words.count(studied.runs, 'run')} {_changes(studied.baseline, studied.best)}"
+    if (simplified := studied.simplified) and simplified.removed:
+        is_sure = simplified.proven or not simplified.verdict
+        found += f"; {listing(simplified.removed)} can {'go' if is_sure else 'perhaps go, but that is not proven'}"
+    return f"{found}."
 
 
 def _changes(baseline: Config, best: Config) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screened
 from tunewright.procedures.narration import listing
 from tunewright.procedures.redesigns import Extended, Simplified
+from tunewright.procedures.run import Studied
 from tunewright.procedures.run_sheet import Designed
 from tunewright.procedures.screening_layout import ROMAN
 from tunewright.report import summaries, words
@@ -63,6 +64,14 @@ def redesigned_text(result: Simplified | Extended) -> str:
     )
     first, _, last = answer(result)
     return paragraphs(*map(_table, tables), design, f"{first} {last}")
+
+
+def studied_text(studied: Studied, command: str | None) -> str:
+    notes = list(studied.tuned.notes)
+    notes += [f"Screening: {answer(studied.screened)[0]}"] if studied.screened else []
+    notes += [f"Components: {' '.join(answer(studied.simplified)[::2])}"] if studied.simplified else []
+    spent = f"The best configuration after {words.count(studied.runs, 'run')}"
+    return best_text(spent, studied.baseline, studied.best, command, notes, studied.verdict)
 
 
 def analysed_text(analysed: Analysed) -> str:

@@ -7,17 +7,20 @@ from collections.abc import Mapping, Sequence
 
 from tunewright.procedures.findings import Analysed, Analysis, Modelled, RunTable, Screened
 from tunewright.procedures.history import Answer, History
+from tunewright.procedures.plain import plain
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, Tuned, Verdict
+from tunewright.procedures.run import Studied
 from tunewright.report import summaries, words
 from tunewright.report.answers import answer, unanswered
 from tunewright.report.document import Chart, Document, Section, Table
+from tunewright.report.methods import methods
 from tunewright.report.plots import components, effects, runs, searches, surfaces
 from tunewright.report.plots.diagnostics import diagnostics
 from tunewright.runs.command import assignments
 
 TITLES = {"tune": "Tuning", "compare": "Comparison", "screen": "Screening", "model": "Modelling"}
-TITLES |= {"simplify": "Simplification", "extend": "Extension"}
+TITLES |= {"simplify": "Simplification", "extend": "Extension", "run": "Result"}
 MOST_PLOTTED = 4  # Responses, and challengers; the others get tables.
 MOST_CAUSES = 8
 OUTDATED = "The target has changed since; this answer is about an earlier version."
@@ -29,7 +32,9 @@ def of_study(title: str, history: History) -> Document:
     sections = []
     shown = [(each.result.runs, each.result.steps) for each in history.answers if isinstance(each.result, Screened)]
     for position, each in enumerate(history.answers):
-        text = [" ".join(answer(each.result))] * bool(position) + [OUTDATED] * (not each.current)
+        is_untested = isinstance(each.result, Tuned) and not each.result.verdict
+        text = [" ".join(answer(each.result)[: 1 if is_untested else None])] * bool(position)
+        text += [OUTDATED] * (not each.current)
         sections.append(_question(each, text, history))
         if isinstance(result := each.result, Modelled):
             own = (
@@ -40,6 +45,7 @@ def of_study(title: str, history: History) -> Document:
             for name, screened in (("Screening for the model", own), ("Second look", result.second_screening)):
                 sections += [_screening(name, [" ".join(answer(screened))], screened)] if screened else []
     sections += [_failures(history)] if history.failures else []
+    sections += [_methods(history.answers)] if history.answers else []
     status = history.status
     held = f"The store holds {words.count(status.runs, 'run')}, which took {words.duration(status.target_seconds)}."
     sections.append(Section("Store", [held], [summaries.questions(status)] * bool(status.questions)))
@@ -67,6 +73,9 @@ def _question(asked: Answer, text: list[str], history: History) -> Section:
             return _modelling(title, text, result)
         case Simplified() | Extended():
             return _redesign(title, text, result)
+        case Studied():
+            configs = summaries.configurations({"baseline": result.baseline, "tuned": result.best})
+            return Section(title, text, [configs, *_verdicts([result.verdict] if result.verdict else [])], result.steps)
         case Compared():
             verdicts = _verdicts(list(result.verdicts.values()))
             return Section(title, text, [summaries.configurations(result.configs), *verdicts])
@@ -85,6 +94,13 @@ def _question(asked: Answer, text: list[str], history: History) -> Section:
                 Section("What mattered", [], [*found, summaries.shares("Importance", "parameter", mattered.parameters)])
             )
     return Section(title, text, parts)
+
+
+def _methods(answers: Sequence[Answer]) -> Section:
+    """In the order of asking. The stages of a `run` are told with it."""
+    whole = [each.result for each in answers if isinstance(each.result, Studied)]
+    stages = [plain(stage) for each in whole for stage in (each.screened, each.tuned, each.simplified)]
+    return Section("Methods", [methods(each) for each in answers[::-1] if plain(each.result) not in stages])
 
 
 def _redesign(title: str, text: list[str], result: Simplified | Extended) -> Section:

@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 import json
+import platform
 import time
 from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from tunewright.runs.database import Database
 from tunewright.runs.store import Origin, to_json
 from tunewright.space import Config
+from tunewright.version import VERSION
+
+
+@cache
+def software() -> dict[str, str]:
+    """The versions that an answer depends on. A report may be written long after it."""
+    libraries = {name: version(name) for name in ("NumPy", "SciPy")}
+    return {"tunewright": VERSION, "Python": platform.python_version()} | libraries
 
 
 class Question(NamedTuple):
@@ -58,7 +69,8 @@ class Questions:
         return next(question for question in self.all() if question.id == number)
 
     def answer(self, question: int, result: Mapping[str, Any] | None) -> None:
-        self._database.rows("UPDATE questions SET result = ? WHERE id = ?", result and json.dumps(result), question)
+        text = result and json.dumps({**result, "software": software()})
+        self._database.rows("UPDATE questions SET result = ? WHERE id = ?", text, question)
 
     def legs(self, question: int) -> list[Leg]:
         rows = self._database.rows("SELECT id, terms, finished FROM legs WHERE question = ? ORDER BY id", question)

@@ -1,0 +1,69 @@
+"""Our cost per run with the store on, beside Optuna's TPE in memory and irace with an R function, in one go.
+
+It needs what quality.py needs. Each size of `auto` runs in a new process, so that its peak memory is its own.
+"""
+
+import argparse
+import random
+import resource
+import subprocess
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import peers
+from overhead import SPACE, seconds
+
+import tunewright as tw
+
+INSTANCES = 100
+
+
+def cheap(config: dict[str, Any], instance: int, seed: int) -> float:
+    return config["x0"] + random.Random(f"{seed} {config['x1']}").random()
+
+
+def ours(tuner: str, runs: int) -> str:
+    """The time for each run, then that of asking again, and of carrying on with 100 more."""
+    tw.Study(cheap, SPACE, progress=False).tune(50, tuner=tuner, confirm=0)  # Imports are paid once in a process.
+    with tempfile.TemporaryDirectory() as folder:
+
+        def tune(budget: int) -> float:
+            study = tw.Study(cheap, SPACE, range(INSTANCES), store=Path(folder, "runs.db"), progress=False)
+            return seconds(lambda: study.tune(budget, tuner=tuner, confirm=0))
+
+        first = 1e3 * tune(runs) / runs
+        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        again, more = tune(runs), tune(runs + 100)
+    return f"our {tuner}, {runs:,} runs: {first:.3f} ms a run, {memory:.0f} MB; again {again:.1f} s, more {more:.1f} s"
+
+
+def optuna(runs: int) -> str:
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=1))
+    took = seconds(lambda: study.optimize(lambda trial: cheap(peers.suggest(trial, SPACE), 0, trial.number), runs))
+    return f"Optuna's TPE, {runs:,} runs: {1e3 * took / runs:.3f} ms a run"
+
+
+def irace(runs: int) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        command = peers.rscript(SPACE, Path(folder), "time", runs, 1, INSTANCES)
+        took = float(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()[-1])
+    return f"irace, {runs:,} runs: {1e3 * took / runs:.3f} ms a run, without starting R"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, nargs="+", default=[1_000, 10_000, 100_000])
+    first, *_ = sizes = parser.parse_args().runs
+    jobs = [(optuna, first), (irace, first), (ours, "irace", first), *((ours, "auto", runs) for runs in sizes)]
+    for job in jobs:
+        with ProcessPoolExecutor(1) as pool:
+            print(pool.submit(*job).result(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""A study's methods, as a paragraph for a paper."""
+
+from __future__ import annotations
+
+from tunewright.procedures.findings import Modelled, Screened
+from tunewright.procedures.history import Answer, Result
+from tunewright.procedures.narration import listing
+from tunewright.procedures.redesigns import Extended, Simplified
+from tunewright.procedures.results import Compared, Tuned, Verdict
+from tunewright.procedures.run import Studied
+from tunewright.report import words
+
+TUNERS = {
+    "auto": "Thompson sampling from a Gaussian process of the runs' standings within blocks",
+    "evoca": "EVOCA",
+    "frace": "F-Race",
+    "irace": "elitist iterated racing",
+    "paramils": "focused ParamILS",
+    "paramils-basic": "basic ParamILS",
+    "revac": "REVAC",
+    "spo": "sequential parameter optimisation",
+    "random": "random search",
+}
+
+
+def methods(asked: Answer) -> str:
+    (own, version), *others = asked.software.items()
+    tools = f"We used {own} {version} ({', '.join(' '.join(each) for each in others)})"
+    tools += "" if asked.seed is None else f" with seed {asked.seed}"
+    tools += f" and {words.count(asked.instances, 'training instance')}." if asked.instances else "."
+    blocks = "Configurations were compared within blocks, each an instance and a seed."
+    return " ".join([tools, blocks, *_sentences(asked.result)])
+
+
+def _sentences(result: Result | None) -> list[str]:
+    match result:
+        case Studied():
+            stages = (line for each in (result.screened, result.tuned, result.simplified) for line in _sentences(each))
+            total = f"The budget was {words.count(result.budget, 'run')}, and each stage learnt from those before it."
+            return [total, *stages, *_test(result.verdict, "The final configuration", "the defaults")]
+        case Screened():
+            plan = result.plan
+            return [
+                f"{words.count(len(plan.factors), 'factor')} were screened in {words.count(result.runs, 'run')} "
+                f"({plan.design}; {words.count(plan.blocks, 'block')}), at a level of {plan.alpha:g} and with a power "
+                f"of {min(plan.power, 0.99):.2f} for a main effect of {plan.effect:.2g} standard deviations."
+            ]
+        case Modelled():
+            names = listing(each.name for each in result.factors)
+            fitted = f"A response surface in {names} was fitted to central composite designs" * bool(result.table)
+            raced = f"the best settings were raced on fresh runs, in {words.count(result.runs, 'run')} together."
+            chosen = f"{fitted}, and {raced}" if fitted else raced.capitalize()
+            return [*_sentences(result.screening), chosen, *_test(result.verdict, "The winner", "the defaults")]
+        case Tuned():
+            method = TUNERS.get(result.tuner, f"our own tuner, {result.tuner}")
+            capped = f", of which {result.capped:,} were capped" * bool(result.capped)
+            tuned = f"The parameters were tuned in {words.count(result.runs, 'run')}{capped}, by {method}."
+            return [tuned, *_test(result.verdict, "The tuned configuration", "the defaults")]
+        case Simplified() | Extended():
+            is_smaller = isinstance(result, Simplified)
+            how = "removed if the design lost no more" if is_smaller else "added if the design gained more"
+            choice = f"Components were {how} than {words.number(result.margin)} in {result.response}, with re-tuning"
+            if result.strategy == "collective":
+                choice = "Components were chosen as the best of independent executions of EVOCA"
+            rival = "the best design found" if is_smaller else "the re-tuned original"
+            rival = "the defaults" if result.strategy == "collective" else rival
+            return [f"{choice} ({words.count(result.runs, 'run')}).", *_test(result.verdict, "That design", rival)]
+        case Compared():
+            first, *rest = result.configs
+            holm = [f"Holm's correction was applied for {len(rest)} comparisons."] * (len(rest) > 1)
+            return _test(result.verdict, f"Each of {listing(rest)}" if holm else rest[0], first) + holm
+    return []
+
+
+def _test(verdict: Verdict | None, subject: str, rival: str) -> list[str]:
+    if not verdict or not verdict.blocks:
+        return []
+    where = words.count(verdict.instances, "instance") + " that no search had seen" * verdict.unseen
+    test = f"by a two-sided paired t-test with the {verdict.unit} as the unit"
+    looks = "once" if verdict.consulted == 1 else f"{verdict.consulted} times"
+    return [
+        f"{subject} was compared with {rival} in {words.count(verdict.blocks, 'paired run')} on {where}, "
+        f"{'exactly' if verdict.unit == 'exact' else test}, and with a margin of {words.number(verdict.margin)}; "
+        f"by then the test set had been consulted {looks}."
+    ]
