@@ -78,6 +78,7 @@ def test_in_a_browser_it_is_whole_offline_inert_and_fits_a_phone(page, browser):
         "Comparison",
         "Screening",
         "Failures",
+        "Methods",
         "Store",
     ]
     assert ask("all('script, img, iframe').length + performance.getEntriesByType('resource').length") == 0

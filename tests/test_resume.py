@@ -9,6 +9,7 @@ import pytest
 from support import LINE, Project, Recorded, bowl, posix_only, wait_until
 
 import tunewright as tw
+from tunewright.tuners.auto import Auto
 from tunewright.tuners.random import RandomSearch
 
 
@@ -208,3 +209,26 @@ def test_ctrl_c_gives_a_summary_and_blames_no_configuration(project, interrupt):
     assert "Best so far  x=" in err
     assert "Traceback" not in err
     assert project.json("status")["questions"][0]["state"] == "interrupted"
+
+
+def test_a_long_search_resumes_from_its_last_stretch_with_the_same_answer(tmp_path):
+    class Brief(Auto):
+        stretch = 60
+
+        def __init__(self, problem):
+            built.append(problem.spent)
+            super().__init__(problem)
+
+    def tune(study):
+        return study.tune(200, tuner=Brief, confirm=0), record(study)
+
+    built = []
+    expected = tune(tw.Study(Interrupting(), LINE, range(12), lookahead=2))
+    assert built == [0, 60, 120, 180]
+    study = tw.Study(Interrupting(61, 150), LINE, range(12), lookahead=2, store=tmp_path / "runs.db")
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            tune(study)
+    built.clear()
+    assert tune(study) == expected
+    assert built == [120, 180]

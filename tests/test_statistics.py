@@ -79,7 +79,7 @@ def regression():
     rng = np.random.default_rng(1)
     x, blocks = rng.random((60, 3)), np.repeat(np.arange(6), 10)
     y = np.sin(5 * x[:, 0]) + rng.standard_normal(6)[blocks] + 0.1 * rng.standard_normal(60)
-    return Kernel(np.array([0, 1, 1]), np.log([0.4, 0.9, 1.2, 0.5, 0.05])), x, y, blocks
+    return Kernel(np.array([0, 1, 1]), np.log([0.4, 0.9, 1.2, 0.05]), 0.5), x, y, blocks
 
 
 def test_the_likelihood_is_the_normal_density_and_its_gradient_is_right(regression):
@@ -89,7 +89,7 @@ def test_the_likelihood_is_the_normal_density_and_its_gradient_is_right(regressi
     covariance = 1.2 * (1 + r + r**2 / 3) * np.exp(-r) + 0.5 * same + 0.05 * np.eye(60)
     value, gradient = kernel.surprise(x, y, same)
     assert value + 30 * np.log(2 * np.pi) == pytest.approx(-stats.multivariate_normal(cov=covariance).logpdf(y))
-    numeric = approx_fprime(kernel.logs, lambda logs: Kernel(kernel.groups, logs).surprise(x, y, same)[0], 1e-6)
+    numeric = approx_fprime(kernel.logs, lambda logs: Kernel(kernel.groups, logs, 0.5).surprise(x, y, same)[0], 1e-6)
     assert gradient == pytest.approx(numeric, abs=1e-3)
 
 

@@ -5,13 +5,16 @@ import math
 import random
 
 import numpy as np
+import peers
 import pytest
+from hard_cases import CASES
 from scipy import stats as scipy_stats
 from support import LINE, Recorded, bowl
 
 import tunewright as tw
 from tunewright.stats.ranks import friedman, wilcoxon
 from tunewright.tuners import BUILT_IN, find_tuner
+from tunewright.tuners.standings import excesses
 
 every_tuner = pytest.mark.parametrize("tuner", BUILT_IN)
 
@@ -230,3 +233,24 @@ def test_importance_is_one_answer_with_its_uncertainty_and_an_ablation():
     assert found.parameters[0].share == pytest.approx(90, abs=10)  # The variances are as 9 to 1.
     assert all(each.interval[0] < each.share < each.interval[1] for each in found.parameters)
     assert [(each.name, round(each.share / 25)) for each in found.ablation[:2]] == [("major", 3), ("minor", 4)]
+
+
+def hard(name, budget, seed=1):
+    scenario = CASES[name][1]
+    best = peers.ours(scenario, [budget], seed)[budget]
+    return best, scenario.test_cost(best) / scenario.test_cost(scenario.space.baseline)
+
+
+def test_auto_does_not_drift_away_once_its_blocks_hold_only_good_settings():
+    """With a fitted block effect, the regret here was 0.08: four times that of a quarter of the budget."""
+    assert hard("10,000 runs", 2_000)[1] < 0.02
+
+
+def test_auto_gives_up_a_typical_gain_that_rare_disasters_outweigh():
+    """The best median lies at x8 = 1, where standings alone lead, and the best mean at 0."""
+    assert np.mean([hard("rare disasters", 800, seed)[0]["x8"] for seed in range(3)]) < 0.7
+
+
+def test_an_excess_is_in_standard_deviations_of_the_usual_runs_and_a_failure_has_none():
+    costs = np.concatenate([7 + 3 * np.random.default_rng(1).standard_normal(2_000), [67, np.inf], [1, 1e9]])
+    assert excesses(costs, np.repeat([0, 1], [2_002, 2]))[-4:] == pytest.approx([20, 0, 0, 0], rel=0.05)

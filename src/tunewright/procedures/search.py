@@ -28,6 +28,7 @@ from tunewright.space import Config
 from tunewright.tuners import Block, Problem, Trial, Tuner, TunerFactory
 
 LEAST_LOOKAHEAD, FEW_WORKERS, AHEAD_OF_A_WORKER = 16, 8, 4
+STRETCH_IN_LOOKAHEADS = 30
 INCUMBENTS = 100
 MOST_REPEATS_IN_A_ROW = 100_000
 LARGEST_SEED = 2**31 - 1
@@ -60,6 +61,7 @@ class Search:
         self._train, self._capping = bench.split.train, capping
         self._free = free_evidence(bench, question)
         self._allowance: Allowance | None = None
+        self._told: dict[int, tuple[Trial, float]] = {}  # By the id of the run.
 
     def run(self, budget: Budget, lookahead: int | None, afterwards: int) -> Found:
         if isinstance(budget, TimeBudget):
@@ -123,18 +125,29 @@ class Search:
         return self._questions.begin_leg(self._question.id, terms | {"incumbent": incumbent})
 
     def _complete(self, leg: Leg, afterwards: int) -> None:
-        while not leg.finished and not self._follow(leg, afterwards):
-            self._bench.setup.display.announce(
-                "The tuner no longer asks for the stored runs, as can happen on another machine or version. "
-                "It carries on from them."
-            )
-            leg = self._questions.begin_leg(self._question.id, leg.terms)
+        while not leg.finished:
+            if not self._follow(leg, afterwards):
+                self._bench.setup.display.announce(
+                    "The tuner no longer asks for the stored runs, as can happen on another machine or version. "
+                    "It carries on from them."
+                )
+                self._questions.begin_leg(self._question.id, leg.terms)
+            leg = self._questions.legs(self._question.id)[-1]
+
+    def _stretch(self, leg: Leg) -> tuple[list[Run], dict[int, RunKey], int]:
+        """The runs before the leg's first open stretch, what it has on record by position, and where it ends."""
+        history, budget = self._asked(), leg.terms["budget"]
+        earlier = list({run.id: run for number, _, run in history if number != leg.id}.values())
+        own = {position: run for number, position, run in history if number == leg.id}
+        # Workers wait at the end of a stretch, so with many of them it is longer.
+        length = max(getattr(self._make_tuner, "stretch", budget), STRETCH_IN_LOOKAHEADS * leg.terms["lookahead"])
+        while (end := len(earlier) + length) < budget and all(at in own for at in range(len(earlier), end)):
+            earlier += [own.pop(at) for at in range(len(earlier), end)]
+        return earlier, {position: run.key for position, run in own.items()}, min(end, budget)
 
     def _follow(self, leg: Leg, afterwards: int) -> bool:
-        """Run one leg to its end. False if the tuner departs from what the leg has on record."""
-        history = self._asked()
-        earlier = list({run.id: run for number, _, run in history if number != leg.id}.values())
-        recorded = {position: run.key for number, position, run in history if number == leg.id}
+        """Run one stretch of a leg. False if the tuner departs from what the leg has on record."""
+        earlier, recorded, end = self._stretch(leg)
         budget, lookahead, allowance = leg.terms["budget"], leg.terms["lookahead"], self._allowance
         tuner = self._make_tuner(self._problem(leg, earlier))
         progress, first_runs = self._runner.progress, FirstRuns(self._runner, len(self._train))
@@ -148,7 +161,7 @@ class Search:
             if allowance and not is_cut_short:
                 fits = allowance.admits([each.cap for each in pending if each.wait])
                 fits |= allowance.budget.clock == "wall" and made in recorded
-            trial = tuner.ask() if on_record and fits and made < budget and len(pending) < lookahead else None
+            trial = tuner.ask() if on_record and fits and made < end and len(pending) < lookahead else None
             if trial is not None:
                 config, key, cap = self._admit(trial)
                 if (key, cap) in asked or (key, None) in asked:
@@ -188,7 +201,8 @@ class Search:
                 break
         if on_record:
             first_runs.end()
-            self._finish(leg, tuner, told, out_of_time=not fits)
+            if not (fits and made == end < budget):
+                self._finish(leg, tuner, told, out_of_time=not fits)
         return on_record
 
     def _note_progress(self, leg: Leg, run: Run, tuner: Tuner, told: int) -> None:
@@ -222,9 +236,11 @@ class Search:
         setup, evidence = self._bench.setup, []
         number = {self._runner.ids[each.key]: index for index, each in enumerate(self._train)}
         for run in {run.id: run for run in self._free + earlier}.values():
-            text, instance, seed = run.key
-            trial = Trial(setup.space.validate(json.loads(text)), Block(number[instance], seed), _cap_of(run))
-            evidence += [(trial, self._cost(run))] if self._capping or not trial.cap else []
+            if run.id not in self._told:
+                text, instance, seed = run.key
+                trial = Trial(setup.space.validate(json.loads(text)), Block(number[instance], seed), _cap_of(run))
+                self._told[run.id] = trial, self._cost(run)
+            evidence += [self._told[run.id]] if self._capping or not _cap_of(run) else []
         return Problem(
             space=setup.space,
             budget=leg.terms["budget"],
@@ -232,7 +248,7 @@ class Search:
             evidence=evidence,
             block=Blocks(len(self._train), setup.seed, for_search=True, exact=setup.exact),
             blocks=len(self._train) if setup.exact else None,
-            rng=np.random.default_rng([setup.seed, 2]),
+            rng=np.random.default_rng([setup.seed, 2, len(earlier)]),
             starts=setup.starts,
             incumbent=leg.terms["incumbent"] and setup.space.validate(leg.terms["incumbent"]),
             capping=self._capping,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from tunewright.stats.experiment import Factor, numbered
 
 LEAST_UNITS = 4
 LEAST_INSTANCES_AS_UNITS = 5
+OWN_SECONDS = 0.002  # For each run, however short it is: mostly a tuner's thinking.
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -44,6 +46,7 @@ class Trials:
         self.bench, self.question, self.budget = bench, question, budget
         self.steps: list[Step] = []
         self._seconds = self._charged = 0.0
+        self._deadline = math.inf
         self.seen: dict[RunKey, Observation] = {}
         train, setup = bench.split.train, bench.setup
         self._blocks = Blocks(len(train), setup.seed, for_search=True, exact=setup.exact)
@@ -54,6 +57,8 @@ class Trials:
 
     @property
     def left(self) -> int:
+        if time.monotonic() > self._deadline:
+            return 0
         if self._seconds and self._charged:  # At twice the mean so far, since the next runs may be slower.
             return max(
                 min((self.budget or 0) - len(self.seen), int((self._seconds / self._charged - 1) * len(self.seen) / 2)),
@@ -63,15 +68,16 @@ class Trials:
 
     def fit_to(self, budget: TimeBudget) -> int:
         """Turn time into runs, by a pilot of random configurations. They end early if the time runs out."""
-        setup = self.bench.setup
-        seconds = budget.seconds * (self.bench.runner.pool.size if budget.clock == "wall" else 1)
+        setup, is_wall, started = self.bench.setup, budget.clock == "wall", time.monotonic()
+        seconds = budget.seconds * (self.bench.runner.pool.size if is_wall else 1)
         for number, config in enumerate(setup.space.sample(PILOT_RUNS, seed=setup.seed)):
             if self._charged < seconds / 4:
                 self.run("Pilot", [(config, number)])
+        most = budget.seconds / OWN_SECONDS if is_wall else 10**6
         self.budget = max(
-            int(min(PLANNED_SHARE * seconds * len(self.seen) / max(self._charged, 1e-9), 10**6)), len(self.seen)
+            int(PLANNED_SHARE * min(seconds * len(self.seen) / max(self._charged, 1e-9), most)), len(self.seen)
         )
-        self._seconds = seconds
+        self._seconds, self._deadline = seconds, started + budget.seconds if is_wall else math.inf
         self.bench.questions.set_terms(self._leg.id, {"budget": self.budget})
         setup.display.announce(f"By a pilot of {len(self.seen)} runs, {budget} allow about {self.budget:,}.")
         return self.budget

@@ -9,7 +9,7 @@ number of rows, and it is exact when every row is an anchor.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
@@ -19,30 +19,34 @@ from tunewright.stats.experiment import Floats, Integers
 
 JITTER = 1e-6
 ROWS_AT_ONCE = 4_000
-TYPICAL_LENGTH = 0.2
-EVALUATIONS_IN_A_FIT = 20
+TYPICAL_LENGTH, TYPICAL_SIGNAL, TYPICAL_NOISE = 0.3, 3.0, 0.3
+EVALUATIONS_IN_A_FIT = 30
+# It is not fitted. Responses are centred in their blocks, so a fit would find no block effect, and conclude that a
+# block of the best settings is no better than a block of random ones.
+BLOCK_VARIANCE = 3.0
 
 
 @dataclass(frozen=True)
 class Kernel:
     groups: Integers  # For each column, the length scale that it uses.
-    logs: Floats  # Logarithms of the length scales, then of the signal, block and noise variances.
+    logs: Floats  # Logarithms of the length scales, then of the signal and noise variances.
+    block: float = BLOCK_VARIANCE
 
     @classmethod
-    def prior(cls, groups: Integers) -> Kernel:
+    def prior(cls, groups: Integers, block: float = BLOCK_VARIANCE) -> Kernel:
         """The centre of the log-normal prior, for columns in [0, 1] and a response of unit variance."""
         count = int(groups.max()) + 1
         # Distances grow with the root of the dimension, so length scales must too (Hvarfner et al. 2024).
-        return cls(groups, np.log([TYPICAL_LENGTH * math.sqrt(count)] * count + [1.0, 0.3, 0.3]))
+        return cls(groups, np.log([TYPICAL_LENGTH * math.sqrt(count)] * count + [TYPICAL_SIGNAL, TYPICAL_NOISE]), block)
 
     @property
     def lengths(self) -> Floats:
-        return np.exp(self.logs[:-3])
+        return np.exp(self.logs[:-2])
 
     @property
-    def variances(self) -> Floats:
+    def variances(self) -> tuple[float, float, float]:
         """Of the signal, the block effect and the noise."""
-        return np.exp(self.logs[-3:])
+        return math.exp(self.logs[-2]), self.block, math.exp(self.logs[-1])
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
         r = self._distances(a, b)
@@ -54,7 +58,7 @@ class Kernel:
         same_block = (blocks[:, None] == blocks).astype(float)
 
         def loss(logs: Floats) -> tuple[float, Floats]:
-            value, gradient = Kernel(self.groups, logs).surprise(x, y, same_block)
+            value, gradient = replace(self, logs=logs).surprise(x, y, same_block)
             return value + 0.5 * float(np.sum((logs - centre) ** 2)), gradient + (logs - centre)
 
         bounds = [(each - 5, each + 4) for each in centre]
@@ -66,7 +70,7 @@ class Kernel:
             bounds=bounds,
             options={"maxfun": EVALUATIONS_IN_A_FIT, "ftol": 1e-4},
         )
-        return Kernel(self.groups, found.x)
+        return replace(self, logs=found.x)
 
     def surprise(self, x: Floats, y: Floats, same_block: Floats) -> tuple[float, Floats]:
         """The negative log marginal likelihood, less a constant, and its gradient in `logs`."""
@@ -83,7 +87,7 @@ class Kernel:
         pull = slope * (1 + r) * decay * (5 / 3)
         scaled = x / self.lengths[self.groups]
         by_column = pull.sum(axis=1) @ scaled**2 - np.sum(scaled * (pull @ scaled), axis=0)
-        by_variance = [np.vdot(slope, smooth), block * np.vdot(slope, same_block), noise * np.trace(slope)]
+        by_variance = [np.vdot(slope, smooth), noise * np.trace(slope)]
         gradient = np.concatenate([np.bincount(self.groups, by_column), 0.5 * np.array(by_variance)], dtype=float)
         return float(0.5 * y @ weights + np.log(np.diag(root)).sum()), gradient
 

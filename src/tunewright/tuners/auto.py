@@ -20,11 +20,13 @@ from tunewright.tuners.ledger import Key, distinct, key
 from tunewright.tuners.protocol import Block, Problem, Trial
 from tunewright.tuners.surrogate import Surrogate, one_thread
 
-BLOCK_SIZE = 10
-OPENING_SHARE = 0.2
+SMALLEST_BLOCK, LARGEST_BLOCK = 10, 16
+OPENING_SHARE, LONGEST_OPENING = 0.15, 1_000
+MOST_MODELLED = 16_000
 LEADERS = 20
-CANDIDATES = 600
-UNIFORM_SHARE = 0.1
+CANDIDATES = 500
+UNIFORM_SHARE, DIFFERENCE_SHARE = 0.1, 0.4
+GOOD_SHARE = 0.25
 SMALLEST_STEP, LARGEST_STEP = 0.03, 0.4
 REFIT_GROWTH = 1.02
 SMALL_SPACE = 2_000
@@ -33,6 +35,8 @@ OVERRULE_P = 0.1
 
 
 class Auto:
+    stretch = 2_000
+
     def __init__(self, problem: Problem, pins: Config | None = None, starts: Sequence[Config] | None = None) -> None:
         """With `pins`, it tunes the other parameters from `starts`, and learns from evidence with any values."""
         self._pins, self._starts = (
@@ -42,14 +46,20 @@ class Auto:
         self._problem, self._coding, self._rng = problem, problem.space.coding, problem.rng
         self._surrogate = Surrogate(self._coding.levels, problem.rng)
         self._every = list(filter(self._is_pinned, self._coding.every(SMALL_SPACE) or []))
-        self._block_size = min(BLOCK_SIZE, max(2, math.ceil(len(self._every) / 2))) if self._every else BLOCK_SIZE
+        # Larger blocks rank more finely, but a small budget must still see enough instances.
+        self._block_size = min(max(round(2 / 3 * math.sqrt(problem.budget)), SMALLEST_BLOCK), LARGEST_BLOCK)
+        if self._every:
+            self._block_size = min(SMALLEST_BLOCK, max(2, math.ceil(len(self._every) / 2)))
         self._results = list(problem.evidence)
+        if not problem.blocks:  # The first runs show the whole space, and the latest the best part of it.
+            del self._results[2 * LONGEST_OPENING : -MOST_MODELLED]
         self._taken: dict[Block, set[Key]] = defaultdict(set)
         for trial, _ in problem.evidence:
             self._taken[trial.block].add(key(trial.config))
         self._block_number = len(self._taken) if problem.blocks else 0
         self._points = self._coding.encode([])
         self._leaders = self._coding.encode(self._starts or [problem.space.baseline])
+        self._good = self._leaders
         self._unspent, self._outstanding = problem.budget - problem.spent, 0
         self._answer: Config | None = None
         self._queue = deque[Trial]()
@@ -83,19 +93,11 @@ class Auto:
     def _open(self) -> None:
         """Queue the baseline and a Latin hypercube, unless the evidence already covers the space as well."""
         size = self._block_size
-        wanted = max(2, round(OPENING_SHARE * self._problem.budget / size)) * size
+        wanted = max(2, round(min(OPENING_SHARE * self._problem.budget, LONGEST_OPENING) / size)) * size
         if self._every:
             wanted = min(wanted, 3 * len(self._every))
-        known = self._coverage()
-        if (
-            count := min(
-                max(
-                    wanted - known,
-                    len(self._starts) * bool(self._pins or (self._problem.starts and not self._problem.spent)),
-                ),
-                self._unspent,
-            )
-        ) > 0:
+        untried = len(self._starts) * bool(self._pins or (self._problem.starts and not self._problem.spent))
+        if (count := min(max(wanted - self._coverage(), untried), self._unspent)) > 0:
             drawn = self._coding.latin_hypercube(count, self._rng)
             if self._pins:
                 cube = _filled(drawn.cube, self._rng)
@@ -144,7 +146,8 @@ class Auto:
         self._surrogate.fit(self._points, np.array([cost for _, cost in self._results]), blocks, thorough=thorough)
         points = self._decode(_filled(self._points.cube, self._rng)).distinct() if self._pins else self._points
         if len(points):
-            self._leaders = points[np.argsort(self._surrogate.mean(points), kind="stable")[:LEADERS]]
+            order = np.argsort(self._surrogate.mean(points), kind="stable")
+            self._leaders, self._good = points[order[:LEADERS]], points[order[: int(GOOD_SHARE * len(order)) + 2]]
 
     def _decode(self, cube: Floats) -> Points:
         points, allowed = self._coding.place(cube, self._pins)
@@ -154,16 +157,21 @@ class Auto:
         return all(config.get(name, value) == value for name, value in self._pins.items())
 
     def _candidates(self, count: int) -> Points:
-        """The leaders, changes of every size to them, and a few uniform points."""
+        """The leaders, changes of every size to them, steps along the good points, and a few uniform points."""
         rng, unordered = self._rng, self._coding.levels > 0
         shape = (count, len(unordered))
         uniform = rng.random(shape)
         start = self._leaders.cube[rng.integers(len(self._leaders), size=count)]
         start = np.where(np.isnan(start), uniform, start)  # What a change switches on needs a value.
         step = np.exp(rng.uniform(math.log(SMALLEST_STEP), math.log(LARGEST_STEP), (count, 1)))
-        switched = np.where(rng.random(shape) < 1.5 * step, uniform, start)
+        switched = np.where(rng.random(shape) < 3 * step, uniform, start)
         moved = np.where(unordered, switched, start + step * rng.standard_normal(shape))
         cube = np.where(rng.random(shape) < rng.uniform(1 / shape[1], 1, (count, 1)), moved, start)
+        # As in differential evolution: where the good points lie along a ridge, so do their differences.
+        one, other = (_filled(self._good.cube[rng.integers(len(self._good), size=count)], rng) for _ in range(2))
+        borrowed = np.where(rng.random(shape) < 0.3, one, start)
+        along = np.where(unordered, borrowed, start + rng.random((count, 1)) * (one - other))
+        cube = np.where(rng.random((count, 1)) < DIFFERENCE_SHARE, along, cube)
         cube[: int(UNIFORM_SHARE * count)] = uniform[: int(UNIFORM_SHARE * count)]
         return (self._leaders + self._decode(cube)).distinct()
 
@@ -180,7 +188,7 @@ class Auto:
             ]
 
         failed = {key(trial.config) for trial, cost in self._results if cost == math.inf}
-        if failed or self._problem.blocks == 1 or len(self._results) < 2 * BLOCK_SIZE:
+        if failed or self._problem.blocks == 1 or len(self._results) < 2 * SMALLEST_BLOCK:
             # An untried point may lie beyond a cliff, and a thin model cannot vouch for one.
             tried = self._points[[self._is_pinned(trial.config) for trial, _ in self._results]] or centre
             ranked = cautious(tried[np.argsort(self._surrogate.mean(tried), kind="stable")[:2_000]]).configs()

@@ -59,6 +59,8 @@ class IRace(FRace):
                 children = self._offspring(parents, count, min((iteration - 1) / planned, 1))
                 models |= children
                 newcomers = list(map(dict, children))
+                if self.problem.blocks and all(map(self.ledger.of, newcomers)):
+                    return  # A small space is nearly used up, and the final finds what is left of it.
             blocks = self._schedule(used)
             first = list(itertools.islice(blocks, len(used) + 1))
             protected = {

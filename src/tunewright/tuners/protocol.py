@@ -72,7 +72,11 @@ class Problem:
 
 
 class Tuner(Protocol):
-    """It may also have ``conclude()``, ``alternatives()`` and ``relevance()``, which are called once no run is left."""
+    """It may also have ``conclude()``, ``alternatives()`` and ``relevance()``, which are called once no run is left.
+
+    If its class has ``stretch = N``, it is built anew from the evidence after about every N runs. Resuming then
+    replays only the last stretch.
+    """
 
     def ask(self) -> Trial | None:
         """The next trial. None means "tell me more first", or "finished" when nothing is outstanding."""
