@@ -4,11 +4,14 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from support import LINE, bowl, linux_only, posix_only, wait_until
 
 import tunewright as tw
+from tunewright.procedures.history import RESULTS
+from tunewright.report.sections import TITLES
 
 FUNCTION_STUDY = """
     budget = 3000
@@ -134,3 +137,21 @@ def test_looking_creates_no_store(project):
     assert project.create().study().status().runs == 0
     assert project.study().check().ok
     assert not project.store.exists()
+
+
+def test_a_store_of_format_1_opens_whole_and_takes_new_questions(project):
+    """The figures are those of the release that wrote it. Never write that store again: migrate it."""
+    stores = Path(__file__).with_name("stores")
+    shutil.copytree(stores, project.folder, dirs_exist_ok=True)
+    shutil.copy(stores / "format-1.sqlite", project.store)
+    study = project.study()
+    runs, questions = study.runs(), study.status().questions
+    assert (len(runs), sum(run["status"] != "ok" for run in runs)) == (346, 10)
+    assert sum(run.get("cost") or 0 for run in runs) == pytest.approx(1417.8130569663192)
+    assert {each.verb for each in questions if each.state == "answered"} == set(RESULTS)
+    assert questions[-1].best == {"x": 0.30516, "y": 0.0, "kick": True}
+    page = study.report().read_text(encoding="utf-8")
+    assert all(f"<h2>{title}</h2>" in page for title in TITLES.values())
+    assert "-3.288" in page
+    assert study.tune(10, tuner="random", confirm=0).runs == 10
+    assert study.runs()[:346] == runs

@@ -71,14 +71,14 @@ def _total_effects(space: Space, model: Surrogate, rng: np.random.Generator) -> 
 
 def _ablation(space: Space, model: Surrogate, best: Config) -> list[Share]:
     path, names, coding = [space.baseline], list[str](), space.coding
-    middle = np.full((1, len(space.names)), 0.5)
     while changes := [name for name in best if name in path[-1] and path[-1][name] != best[name] and name not in names]:
         # What a change switches on comes with its tuned value.
-        steps = {name: coding.place(middle, best | path[-1] | {name: best[name]}) for name in changes}
-        if not (options := {name: points for name, (points, allowed) in steps.items() if allowed[0]}):
+        steps, allowed = coding.fit_in([best | path[-1] | {name: best[name]} for name in changes])
+        if not allowed.any():
             break
-        names.append(min(options, key=lambda name: float(model.mean(options[name])[0])))
-        path.append(options[names[-1]].configs()[0])
+        chosen = np.flatnonzero(allowed)[model.mean(steps[allowed]).argmin()]
+        names.append(changes[chosen])
+        path.append(steps[[chosen]].configs()[0])
     if path[-1] != best:
         path, names = [*path, best], [*names, "the rest together"]
     draws = model.draw(coding.encode(path), DRAWS, spread=1)

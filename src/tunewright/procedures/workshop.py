@@ -66,8 +66,7 @@ class Workshop:
         return found if found and set(on) <= set(self.switched_on(found)) else None
 
     def changed(self, config: Config, changes: Config) -> Config | None:
-        cube = np.full((1, len(self.space.names)), 0.5)
-        points, allowed = self.space.coding.place(cube, self._values | config | changes)
+        points, allowed = self.space.coding.fit_in([self._values | config | changes])
         return points.configs()[0] if allowed[0] else None
 
     def earlier_answers(self) -> list[Config]:

@@ -64,13 +64,15 @@ class Coding:
 
     def place(self, cube: Floats, fixed: Config) -> tuple[Points, NDArray[np.bool_]]:
         """Every row of `cube`, and whether it is allowed. A `fixed` value holds wherever its bounds permit."""
-        codes = [slot.parameter.code(fixed[slot.name]) if slot.name in fixed else np.nan for slot in self.columns]
-        return self._resolve(np.clip(cube, 0, 1), np.tile(np.array(codes, dtype=float), (len(cube), 1)))
+        return self._resolve(np.clip(cube, 0, 1), np.tile(self._codes([fixed]), (len(cube), 1)))
+
+    def fit_in(self, configs: Sequence[Config]) -> tuple[Points, NDArray[np.bool_]]:
+        """As `place`, with a row for each of these. A value that one needs and lacks is the middle of its range."""
+        return self._resolve(np.full((len(configs), len(self.columns)), 0.5), self._codes(configs))
 
     def encode(self, configs: Sequence[Config]) -> Points:
         """Valid configurations as points."""
-        codes = [[s.parameter.code(c[s.name]) if s.name in c else np.nan for s in self.columns] for c in configs]
-        points, allowed = self._resolve(None, np.array(codes, dtype=float).reshape(-1, len(self.columns)))
+        points, allowed = self._resolve(None, self._codes(configs))
         return points[allowed]
 
     def sample(self, count: int, rng: np.random.Generator) -> Points:
@@ -105,6 +107,10 @@ class Coding:
                     grown += [config | {slot.name: option} for option in options]
             configs = [c for c in grown if not any(rule.evaluate(c) for rule in self.forbidden)]
         return self.encode(configs).configs()
+
+    def _codes(self, configs: Sequence[Config]) -> Floats:
+        codes = [[s.parameter.code(c[s.name]) if s.name in c else np.nan for s in self.columns] for c in configs]
+        return np.array(codes, dtype=float).reshape(-1, len(self.columns))
 
     def _resolve(self, cube: Floats | None, codes: Floats) -> tuple[Points, NDArray[np.bool_]]:
         """Fill the gaps in `codes` from `cube` if there is one, then find where each value lies in its range."""
