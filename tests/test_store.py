@@ -152,6 +152,6 @@ def test_a_store_of_format_1_opens_whole_and_takes_new_questions(project):
     assert questions[-1].best == {"x": 0.30516, "y": 0.0, "kick": True}
     page = study.report().read_text(encoding="utf-8")
     assert all(f"<h2>{title}</h2>" in page for title in TITLES.values())
-    assert ">-3.29<" in page
+    assert "from -3.414 to -3.163" in page
     assert study.tune(10, tuner="random", confirm=0).runs == 10
     assert study.runs()[:346] == runs

@@ -3,7 +3,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from tunewright.cli.shared import Json, Margin, Report, Scheduler, Seed, Store, StudyFile, Workers, finish, opened
+from tunewright.cli.common import USUAL, Common
+from tunewright.cli.shared import Margin, StudyFile
 from tunewright.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -17,12 +18,7 @@ def compare(
     budget: int | None = None,
     margin: Margin = None,
     on: Literal["test", "all"] = "test",
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    seed: Seed = None,
-    store: Store = None,
-    report: Report = True,
-    json: Json = False,
+    common: Common = USUAL,
 ) -> None:
     """Say whether configurations beat the first one, and by how much.
 
@@ -38,12 +34,12 @@ def compare(
     """
     from tunewright.report.terminal import compared_text
 
-    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
+    with common.open(study) as loaded:
         names = list(configs) if len(configs) > 1 else ["baseline", *(configs or loaded.configurations)]
         if len(set(names)) < 2:
             raise InputError("name two or more different configurations, such as: baseline best")
         compared = loaded.compare({name: _find(name, loaded) for name in names}, budget, margin=margin, on=on)
-    finish(loaded, compared, compared_text(compared), json=json, report=report)
+    common.finish(loaded, compared, compared_text(compared))
 
 
 def _find(name: str, study: Study) -> Any:

@@ -29,7 +29,7 @@ def export(
     with opened(study, store=store) as loaded:
         if what == "runs":
             if not (runs := loaded.runs()):
-                raise InputError("there are no runs yet; make some with tune or compare")
+                raise InputError("there are no runs yet; make some with run, or another question")
             text = as_json(runs) if json else records_to_csv(runs)
         elif what == "best":
             text = as_json(loaded.best())

@@ -1,20 +1,7 @@
 from typing import Literal
 
-from tunewright.cli.shared import (
-    Budget,
-    Confirm,
-    Json,
-    Margin,
-    Report,
-    Scheduler,
-    Seed,
-    Store,
-    StudyFile,
-    Workers,
-    finish,
-    names,
-    opened,
-)
+from tunewright.cli.common import USUAL, Common
+from tunewright.cli.shared import Budget, Confirm, Margin, StudyFile, names
 
 
 def extend(
@@ -25,12 +12,7 @@ def extend(
     margin: Margin = None,
     strategy: Literal["stepwise", "forward"] = "stepwise",
     confirm: Confirm = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    seed: Seed = None,
-    store: Store = None,
-    report: Report = True,
-    json: Json = False,
+    common: Common = USUAL,
 ) -> None:
     """Find which new components gain more than the margin over today's algorithm, re-tuned.
 
@@ -43,6 +25,6 @@ def extend(
     """
     from tunewright.report.experiments import redesigned_text
 
-    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
+    with common.open(study) as loaded:
         result = loaded.extend(names(list(candidates)), budget, margin=margin, strategy=strategy, confirm=confirm)
-    finish(loaded, result, redesigned_text(result), json=json, report=report)
+    common.finish(loaded, result, redesigned_text(result))

@@ -2,21 +2,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from tunewright.cli.shared import (
-    Desire,
-    Json,
-    Margin,
-    Names,
-    Report,
-    Scheduler,
-    Seed,
-    Store,
-    StudyFile,
-    Workers,
-    finish,
-    names,
-    opened,
-)
+from tunewright.cli.common import USUAL, Common
+from tunewright.cli.shared import Desire, Margin, Names, StudyFile, names
 
 
 def model(
@@ -36,12 +23,7 @@ def model(
     transform: str = "auto",
     confirm: int | None = None,
     margin: Margin = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    seed: Seed = None,
-    store: Store = None,
-    report: Report = True,
-    json: Json = False,
+    common: Common = USUAL,
 ) -> None:
     """Fit a response surface where it matters, find its optimum, and test it against the defaults.
 
@@ -75,7 +57,7 @@ def model(
     from tunewright.formats.configurations import parse_desires, parse_levels
     from tunewright.report.experiments import modelled_text
 
-    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
+    with common.open(study) as loaded:
         modelled = loaded.model(
             budget,
             effect=effect,
@@ -92,4 +74,4 @@ def model(
             margin=margin,
         )
     text = modelled_text(modelled, loaded.command(modelled.best) if loaded.has_command else None)
-    finish(loaded, modelled, text, json=json, report=report)
+    common.finish(loaded, modelled, text)

@@ -1,18 +1,5 @@
-from tunewright.cli.shared import (
-    Budget,
-    Confirm,
-    Json,
-    Margin,
-    Report,
-    Scheduler,
-    Seed,
-    Store,
-    StudyFile,
-    Workers,
-    finish,
-    opened,
-    show,
-)
+from tunewright.cli.common import USUAL, Common
+from tunewright.cli.shared import Budget, Confirm, Margin, StudyFile, show
 
 
 def run(
@@ -23,12 +10,7 @@ def run(
     dry_run: bool = False,
     confirm: Confirm = None,
     margin: Margin = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    seed: Seed = None,
-    store: Store = None,
-    report: Report = True,
-    json: Json = False,
+    common: Common = USUAL,
 ) -> None:
     """Answer the whole question: screen where that pays, tune, simplify, and test against the defaults.
 
@@ -41,13 +23,13 @@ def run(
     """
     from tunewright.report.experiments import studied_text
 
-    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
+    with common.open(study) as loaded:
         if dry_run:
             stages = loaded.plan(budget, confirm=confirm)
         else:
             studied = loaded.run(budget, confirm=confirm, margin=margin)
     if dry_run:
-        show({"plan": stages}, "\n".join(map(str, stages)), json=json)
+        show({"plan": stages}, "\n".join(map(str, stages)), json=common.json)
     else:
         text = studied_text(studied, loaded.command(studied.best) if loaded.has_command else None)
-        finish(loaded, studied, text, json=json, report=report)
+        common.finish(loaded, studied, text)

@@ -1,19 +1,7 @@
 from typing import Literal
 
-from tunewright.cli.shared import (
-    Json,
-    Names,
-    Report,
-    Scheduler,
-    Seed,
-    Store,
-    StudyFile,
-    Workers,
-    finish,
-    names,
-    opened,
-    show,
-)
+from tunewright.cli.common import USUAL, Common
+from tunewright.cli.shared import Names, StudyFile, names, show
 
 
 def screen(
@@ -33,12 +21,7 @@ def screen(
     fold: Literal["each", "after", "never"] = "each",
     unit: Literal["auto", "instance", "seed"] = "auto",
     transform: str = "auto",
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    seed: Seed = None,
-    store: Store = None,
-    report: Report = True,
-    json: Json = False,
+    common: Common = USUAL,
 ) -> None:
     """Find which parameters matter: alone, through an interaction, or through curvature.
 
@@ -74,7 +57,7 @@ def screen(
     from tunewright.formats.configurations import parse_levels
     from tunewright.report.experiments import planned_text, screened_text
 
-    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
+    with common.open(study) as loaded:
         screened = loaded.screen(
             effect,
             budget=budget,
@@ -91,6 +74,6 @@ def screen(
             transform=transform,
         )
     if dry_run:
-        show(screened, planned_text(screened), json=json)
+        show(screened, planned_text(screened), json=common.json)
     else:
-        finish(loaded, screened, screened_text(screened), json=json, report=report)
+        common.finish(loaded, screened, screened_text(screened))

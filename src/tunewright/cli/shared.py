@@ -24,7 +24,6 @@ Scheduler = Annotated[
 ]
 Budget = Annotated[str | None, Parameter(help='Runs for the search, target time such as "2h", or "30min wall".')]
 Confirm = Annotated[int | None, Parameter(help="The runs for the verdict, on top of the budget; 0 skips it.")]
-Seed = Annotated[int | None, Parameter(help="Fixes every random choice.")]
 Store = Annotated[
     Path | None, Parameter(help="The file that keeps the runs. By default it lies beside the study file.")
 ]
@@ -78,13 +77,6 @@ def show(result: object, text: str, *, json: bool) -> None:
     from tunewright.report.terminal import printable
 
     write(as_json(result) if json else printable(text) + "\n")
-
-
-def finish(study: Study, result: object, text: str, *, json: bool, report: bool) -> None:
-    """The result comes first, so that a report which cannot be written does not cost it."""
-    show(result, text, json=json)
-    if report:
-        note(f"Report: {study.report()}")
 
 
 def protect(output: Path | None, *inputs: Path | None) -> None:

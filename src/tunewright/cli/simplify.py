@@ -1,19 +1,7 @@
 from typing import Literal
 
-from tunewright.cli.shared import (
-    Budget,
-    Confirm,
-    Json,
-    Margin,
-    Report,
-    Scheduler,
-    Seed,
-    Store,
-    StudyFile,
-    Workers,
-    finish,
-    opened,
-)
+from tunewright.cli.common import USUAL, Common
+from tunewright.cli.shared import Budget, Confirm, Margin, StudyFile
 
 
 def simplify(
@@ -25,12 +13,7 @@ def simplify(
     strategy: Literal["search", "backward", "collective"] = "search",
     executions: int = 20,
     confirm: Confirm = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    seed: Seed = None,
-    store: Store = None,
-    report: Report = True,
-    json: Json = False,
+    common: Common = USUAL,
 ) -> None:
     """Find the fewest components that lose no more than the margin, with the rest re-tuned.
 
@@ -43,6 +26,6 @@ def simplify(
     """
     from tunewright.report.experiments import redesigned_text
 
-    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
+    with common.open(study) as loaded:
         result = loaded.simplify(budget, margin=margin, strategy=strategy, executions=executions, confirm=confirm)
-    finish(loaded, result, redesigned_text(result), json=json, report=report)
+    common.finish(loaded, result, redesigned_text(result))

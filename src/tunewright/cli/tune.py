@@ -1,17 +1,5 @@
-from tunewright.cli.shared import (
-    Budget,
-    Confirm,
-    Json,
-    Margin,
-    Report,
-    Scheduler,
-    Seed,
-    Store,
-    StudyFile,
-    Workers,
-    finish,
-    opened,
-)
+from tunewright.cli.common import USUAL, Common
+from tunewright.cli.shared import Budget, Confirm, Margin, StudyFile
 
 
 def tune(
@@ -22,12 +10,7 @@ def tune(
     tuner: str | None = None,
     confirm: Confirm = None,
     margin: Margin = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    seed: Seed = None,
-    store: Store = None,
-    report: Report = True,
-    json: Json = False,
+    common: Common = USUAL,
 ) -> None:
     """Find the best setting that a budget allows, and test it against the defaults.
 
@@ -40,7 +23,7 @@ def tune(
     """
     from tunewright.report.terminal import tuned_text
 
-    with opened(study, store=store, resumable=True, workers=workers, scheduler=scheduler, seed=seed) as loaded:
+    with common.open(study) as loaded:
         tuned = loaded.tune(budget, tuner=tuner, confirm=confirm, margin=margin)
     text = tuned_text(tuned, loaded.command(tuned.best) if loaded.has_command else None)
-    finish(loaded, tuned, text, json=json, report=report)
+    common.finish(loaded, tuned, text)

@@ -103,7 +103,7 @@ def _redesigned(result: Simplified | Extended) -> list[str]:
         return [first, *_judged(None)]
     if not verdict.blocks:
         what = "today's algorithm, re-tuned" if isinstance(result, Extended) else "the best design that was found"
-        return [first, f"That is {what}.", "It needed no test, so the test instances remain unspent."]
+        return [first, f"That is {what}.", "It therefore needed no test of its own."]
     claim, doubt = _judged(replace(verdict, runs_needed=None) if isinstance(result, Simplified) else verdict)
     if isinstance(result, Simplified):
         shown = "rules out" if result.proven else "does not rule out"

@@ -1,4 +1,4 @@
-"""The results of designed experiments, as text for a terminal."""
+"""Results with statistical tables, as text for a terminal. They are apart from the rest, which load no SciPy."""
 
 from __future__ import annotations
 
