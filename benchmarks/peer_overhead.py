@@ -4,11 +4,14 @@ It needs what quality.py needs. Each size of `auto` runs in a new process, so th
 """
 
 import argparse
+import itertools
 import random
 import resource
 import subprocess
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,18 +28,29 @@ def cheap(config: dict[str, Any], instance: int, seed: int) -> float:
 
 
 def ours(tuner: str, runs: int) -> str:
-    """The time for each run, then that of asking again, and of carrying on with 100 more."""
+    """The search is interrupted just before its end, so that resuming has as much to replay as it ever does."""
     tw.Study(cheap, SPACE, progress=False).tune(50, tuner=tuner, confirm=0)  # Imports are paid once in a process.
     with tempfile.TemporaryDirectory() as folder:
+        calls = itertools.count(1)
 
-        def tune(budget: int) -> float:
-            study = tw.Study(cheap, SPACE, range(INSTANCES), store=Path(folder, "runs.db"), progress=False)
-            return seconds(lambda: study.tune(budget, tuner=tuner, confirm=0))
+        def target(config: dict[str, Any], instance: int, seed: int) -> float:
+            if next(calls) == runs:
+                raise KeyboardInterrupt
+            return cheap(config, instance, seed)
 
-        first = 1e3 * tune(runs) / runs
+        def tune(budget: int) -> None:
+            with suppress(KeyboardInterrupt):
+                study.tune(budget, tuner=tuner, confirm=0)
+
+        study = tw.Study(target, SPACE, range(INSTANCES), store=Path(folder, "runs.db"), progress=False)
+        first = seconds(partial(tune, runs))
         memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        again, more = tune(runs), tune(runs + 100)
-    return f"our {tuner}, {runs:,} runs: {first:.3f} ms a run, {memory:.0f} MB; again {again:.1f} s, more {more:.1f} s"
+        resumed, again, more = (seconds(partial(tune, budget)) for budget in (runs, runs, runs + 100))
+        assert study.status().runs == runs + 100
+    return (
+        f"our {tuner}, {runs:,} runs: {1e3 * first / runs:.3f} ms a run, {memory:.0f} MB; "
+        f"seconds to resume {resumed:.1f}, to ask again {again:.1f}, for 100 more {more:.1f}"
+    )
 
 
 def optuna(runs: int) -> str:
@@ -59,7 +73,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, nargs="+", default=[1_000, 10_000, 100_000])
     first, *_ = sizes = parser.parse_args().runs
-    jobs = [(optuna, first), (irace, first), (ours, "irace", first), *((ours, "auto", runs) for runs in sizes)]
+    jobs = [(optuna, first), (irace, first), (ours, "irace", first), (ours, "random", sizes[-1])]
+    jobs += [(ours, "auto", runs) for runs in sizes]
     for job in jobs:
         with ProcessPoolExecutor(1) as pool:
             print(pool.submit(*job).result(), flush=True)

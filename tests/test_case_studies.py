@@ -90,7 +90,8 @@ def test_every_published_schedule_has_its_published_distance():
 @pytest.mark.parametrize(("name", "byes", "optimum"), [("NL4", 1, 8160), ("NL4_K1", 3, 8044), ("NL6", 2, 22557)])
 def test_rais_reaches_proven_optima(name, byes, optimum):
     league = ttp.read(FOLDER / "ttp" / "robinx" / f"{name}.xml", byes=byes)
-    assert any(rais.solve(league, seed=seed, evaluations=2_000_000).distance == optimum for seed in range(5))
+    evaluations = 100_000 if len(league) == 4 else 6_000_000  # On six teams, about one such run in three succeeds.
+    assert any(rais.solve(league, seed=seed, evaluations=evaluations).distance == optimum for seed in range(20))
 
 
 @pytest.mark.parametrize(

@@ -157,3 +157,16 @@ def test_a_space_without_components_is_refused():
         study_of(lambda c: 0, tw.Space(X)).simplify(50)
     with pytest.raises(tw.InputError, match="off = 0 lies outside"):
         tw.Real(1, 2, off=0)
+
+
+def test_a_component_that_the_first_tuning_drops_by_mistake_is_not_proven_needless():
+    """Its design was then the best found, and was called proven without a test."""
+
+    def faint(config, instance, seed):
+        return 10 - 0.4 * config["kick"] + random.Random(f"{seed} {config}").gauss(0, 1)
+
+    space = tw.Space({"kick": tw.Component(default=False)} | {f"x{at}": tw.Real(0, 1) for at in range(2)})
+    results = [tw.Study(faint, space, range(40), seed=seed).simplify(120, margin=0.1) for seed in range(12)]
+    wrong = [each for each in results if each.removed]
+    assert any(each.names[0] == "runner-up" for each in wrong)
+    assert all(each.verdict.blocks and each.baseline["kick"] and not each.proven for each in wrong)

@@ -3,6 +3,7 @@
 import html
 import random
 import re
+import time
 
 import numpy as np
 import pytest
@@ -44,12 +45,14 @@ def test_it_screens_tunes_simplifies_and_proves(whole):
 def test_the_stages_share_one_budget_and_each_learns_from_those_before(whole):
     made, studied, calls = whole
     stages = studied.screened, studied.tuned, studied.simplified
-    assert [each.runs for each in stages] == [each.budget for each in studied.plan]
+    assert [each.runs for each in stages] == [104, 395, 200]  # One more went to see that the centre works.
+    assert [each.budget for each in studied.plan[:3]] == [105, 395, 200]
     assert studied.plan == made.plan(700)
-    assert sum(each.runs for each in stages) == studied.runs == 700
-    assert len({call for call in calls if call[1] < 20}) <= 700
-    assert studied.tuned.free_runs == studied.screened.runs
-    assert studied.simplified.free_runs == studied.screened.runs + studied.tuned.runs
+    assert studied.runs == 700
+    assert len({call for call in calls if call[1] < 20}) == 700
+    assert len({call for call in calls if call[1] >= 20}) == studied.confirmation_runs
+    assert studied.tuned.free_runs == 105
+    assert studied.simplified.free_runs == 500
     assert made.best() == studied.best
 
 
@@ -103,11 +106,53 @@ def test_a_larger_budget_keeps_the_first_screening():
     first, second = made.run(700, confirm=0), made.run(760, confirm=0)
     assert second.screened.runs == first.screened.runs
     assert second.runs == 760
+    assert second.simplified.free_runs == 760  # It once reused the first answer, whose share was the same.
+    stored = len(made.runs())
+    assert (made.run(100, confirm=0).budget, made.best(), len(made.runs())) == (760, second.best, stored)
+
+
+def test_no_screening_is_spent_where_the_centre_fails_or_the_tuner_would_ignore_it():
+    def narrow(config, instance, seed):
+        return planted(config, instance, seed) if 0.6 < config["x"] < 0.95 else None
+
+    studied = study(narrow).run(700, confirm=0)
+    assert (studied.screened, studied.runs, studied.plan[0].budget) == (None, 700, 0)
+    assert 0.6 < studied.best["x"] < 0.7
+    assert "only the tuner auto" in study(tuner="frace").plan(700)[0].text
+
+
+def test_a_removal_within_the_margin_is_not_taken_if_it_gives_up_most_of_the_gain():
+    def slight(config, instance, seed):
+        return 100 - 0.6 * config["kick"] + 0.1 * config["x"] + random.Random(f"{seed} {config}").gauss(0, 0.05)
+
+    space = tw.Space({"x": tw.Real(0, 1), "kick": tw.Component(default=False)})
+    studied = tw.Study(slight, space, range(30), margin=1).run(200)
+    assert (studied.simplified.removed, studied.simplified.proven, studied.kept) == (["kick"], True, ["kick"])
+    assert "Removing kick would give up much of the gain" in str(studied)
+
+
+def test_a_stage_never_stands_for_the_answer_of_an_interrupted_run(tmp_path):
+    def until_the_last_test(config, instance, seed):
+        if instance >= 20 and config == SPACE.baseline:
+            raise KeyboardInterrupt
+        return planted(config, instance, seed)
+
+    with pytest.raises(KeyboardInterrupt):
+        (made := study(until_the_last_test)).run(120)
+    assert "No question has been answered in full" in made.report(tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_results_print_as_the_command_line_shows_them(whole):
+    made, studied, _ = whole
+    assert str(studied).endswith(str(studied.verdict))
+    assert str(studied.verdict).startswith("Verdict: BETTER")
+    assert re.search(r"parameter +best found +simplified", str(studied.simplified))
+    assert all("(best=" not in str(each) for each in (studied.tuned, studied.screened, made.status(), made.check()))
 
 
 def test_the_command_states_its_plan_first(project):
     project.create(top="workers = 2")
-    assert [each["budget"] for each in project.json("run", "--dry-run")["plan"]] == [0, 20, 0]
+    assert [each["budget"] for each in project.json("run", "--dry-run")["plan"]] == [0, 20, 0, 60]
     assert not project.store.exists()
     done = project.run("run", "--confirm", 10)
     assert done.stderr.startswith("The plan:")
@@ -116,7 +161,10 @@ def test_the_command_states_its_plan_first(project):
 
 
 def test_a_budget_of_time_is_divided():
-    screening, tuning, simplifying = study().plan("100s")
+    screening, tuning, simplifying, _ = study().plan("100s")
     assert (screening.budget, tuning.budget + simplifying.budget) == (0, 100)
     # Our own time counts too. Going by the target's alone, this planned tens of thousands of runs.
-    assert 0 < study().run("1s wall", confirm=0).simplified.runs < 200
+    assert study().simplify("0.3s wall", confirm=0).runs < 200
+    slow = study(lambda *run: time.sleep(0.02) or planted(*run)).run("0.5s", confirm=0)
+    assert (slow.simplified, slow.time) == (None, "0.5 s of target time")
+    assert "too few runs" in slow.plan[2].text

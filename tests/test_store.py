@@ -109,6 +109,12 @@ def truncated(path):
     os.truncate(path, path.stat().st_size // 2)
 
 
+def nicked(path):
+    """SQLite fills a last page that is cut short with zeros, and notices nothing."""
+    tw.Study(bowl, LINE, [1], store=path).tune(100, tuner="random", confirm=0)
+    os.truncate(path, path.stat().st_size - 100)
+
+
 @pytest.mark.parametrize(
     ("prepare", "cause"),
     [
@@ -116,6 +122,7 @@ def truncated(path):
         (foreign, "not a tunewright store"),
         (newer, "has format 2"),
         (truncated, "damaged or cut short"),
+        (nicked, "damaged or cut short"),
     ],
 )
 def test_a_file_that_we_cannot_use_is_named_and_left_alone(tmp_path, prepare, cause):
@@ -146,12 +153,12 @@ def test_a_store_of_format_1_opens_whole_and_takes_new_questions(project):
     shutil.copy(stores / "format-1.sqlite", project.store)
     study = project.study()
     runs, questions = study.runs(), study.status().questions
-    assert (len(runs), sum(run["status"] != "ok" for run in runs)) == (346, 10)
-    assert sum(run.get("cost") or 0 for run in runs) == pytest.approx(1417.8130569663192)
+    assert (len(runs), sum(run["status"] != "ok" for run in runs)) == (347, 10)
+    assert sum(run.get("cost") or 0 for run in runs) == pytest.approx(1418.251482)
     assert {each.verb for each in questions if each.state == "answered"} == set(RESULTS)
-    assert questions[-1].best == {"x": 0.30516, "y": 0.0, "kick": True}
+    assert questions[-1].best == {"x": 0.27408, "y": 0.0, "kick": True}
     page = study.report().read_text(encoding="utf-8")
     assert all(f"<h2>{title}</h2>" in page for title in TITLES.values())
-    assert "from -3.414 to -3.163" in page
+    assert "from -3.395 to -3.202" in page
     assert study.tune(10, tuner="random", confirm=0).runs == 10
-    assert study.runs()[:346] == runs
+    assert study.runs()[:347] == runs

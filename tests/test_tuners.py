@@ -254,3 +254,17 @@ def test_auto_gives_up_a_typical_gain_that_rare_disasters_outweigh():
 def test_an_excess_is_in_standard_deviations_of_the_usual_runs_and_a_failure_has_none():
     costs = np.concatenate([7 + 3 * np.random.default_rng(1).standard_normal(2_000), [67, np.inf], [1, 1e9]])
     assert excesses(costs, np.repeat([0, 1], [2_002, 2]))[-4:] == pytest.approx([20, 0, 0, 0], rel=0.05)
+
+
+def test_auto_does_not_open_again_when_it_carries_on_in_a_small_space():
+    study = tw.Study(target := Recorded(), tw.Space({"x": tw.Real(0, 1, step=0.02)}), range(10))
+    study.tune(300, confirm=0)
+    target.calls.clear()
+    study.tune(1_000, confirm=0)
+    assert np.mean([abs(dict(config)["x"] - 0.3) for config, *_ in target.calls[3:100]]) < 0.2  # At random, 0.29.
+
+
+def test_auto_keeps_its_answer_after_hundreds_of_ties():
+    space = tw.Space({"x": tw.Real(0, 1), "y": tw.Real(0, 1), "k": tw.Integer(1, 10**5), "m": tw.Choice(list("abc"))})
+    study = tw.Study(lambda config, *_: 1 + 30 * config["x"], space, range(6), seed=6)
+    assert max([study.tune(budget, confirm=0).best["x"] for budget in (20, 60, 900, 910, 920)][2:]) < 0.01

@@ -13,7 +13,7 @@ from tunewright.procedures.budgets import Budget, parse_budget
 from tunewright.procedures.check import check
 from tunewright.procedures.compare import compare
 from tunewright.procedures.objective import Margin
-from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned
+from tunewright.procedures.results import Checked, Compared, Readable, StudyStatus, Tuned
 from tunewright.procedures.run_time import check_capping, timed
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.status import best, records, status
@@ -32,9 +32,19 @@ if TYPE_CHECKING:
     from tunewright.procedures.findings import Modelled, Screened
     from tunewright.procedures.importance import Importance
     from tunewright.procedures.redesigns import Extended, Simplified
-    from tunewright.procedures.run import Stage, Studied
+    from tunewright.procedures.run import Studied
+    from tunewright.procedures.run_plan import Stage
 
 MOST_WORKERS = 1024
+
+
+def _wording(result: object) -> str:
+    from tunewright.report.texts import text_of
+
+    return text_of(result)
+
+
+Readable.wording = _wording
 
 
 class Study:
@@ -193,9 +203,12 @@ class Study:
 
     def plan(self, budget: int | str | None = None, *, confirm: int | None = None) -> list[Stage]:
         """How a first `run` would divide the budget. No run is made."""
-        from tunewright.procedures.run import plan
+        from tunewright.procedures.run_plan import plan
 
-        return plan(self._setup, self._setup.split(hold_out=self._confirm_or(confirm) != 0), self._budget_or(budget))
+        confirm = self._confirm_or(confirm)
+        return plan(
+            self._setup, self._setup.split(hold_out=confirm != 0), self._budget_or(budget), self._tuner, confirm
+        )
 
     def tune(
         self,

@@ -1,7 +1,6 @@
-from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -37,7 +36,7 @@ def demo(
     """
     if not find_spec("numba") or not find_spec("moocore"):
         raise InputError('the demos need the solvers extra; install tunewright as in: pip install ".[solvers]"')
-    from tunewright.report import experiments, terminal
+    from tunewright.report import terminal
     from tunewright.solvers.studies import answers, study_files
     from tunewright.study import Study
 
@@ -52,11 +51,5 @@ def demo(
 
         results = dict(answers(name, study, apart, budget))
         page = study.report()
-    texts: dict[str, Callable[[Any], str]] = {
-        "screen": experiments.screened_text,
-        "model": lambda result: experiments.modelled_text(result, None),
-        "compare": terminal.compared_text,
-        "simplify": experiments.redesigned_text,
-    }
-    text = terminal.paragraphs(*(texts[verb](result) for verb, result in results.items()), f"Report: {page}")
+    text = terminal.paragraphs(*map(str, results.values()), f"Report: {page}")
     show({"study": str(path), "report": str(page), **results}, text, json=json)

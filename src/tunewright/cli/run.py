@@ -19,7 +19,7 @@ def run(
     Parameters
     ----------
     dry_run
-        Only state the plan.
+        Only state the plan, as it is for an empty store.
     """
     from tunewright.report.experiments import studied_text
 

@@ -34,16 +34,27 @@ def possible_blocks(bench: Bench, wanted: int) -> int:
 
 
 def confirm_best(
-    bench: Bench, question: int, best: Config, blocks: int, margin: Margin, baseline: Config | None = None
+    bench: Bench,
+    question: int,
+    best: Config,
+    blocks: int,
+    margin: Margin,
+    baseline: Config | None = None,
+    names: tuple[str, str] = ("baseline", "tuned"),
 ) -> tuple[Verdict, int]:
     """The verdict on a search's answer against the baseline, which is the defaults unless another is given."""
     baseline = baseline or bench.setup.space.baseline
-    configs = {"baseline": baseline, "tuned": best}
+    configs, bench.runner.progress.best = dict(zip(names, (baseline, best), strict=True)), best
     verdicts, runs = confirm(bench, question, configs, 0 if best == baseline else blocks, margin)
     if best == baseline:  # It is equivalent to itself, and no run is needed to know it.
-        same = {"difference": 0.0, "relative": 0.0, "interval": (0.0, 0.0), "notes": (NOTHING_BETTER,)}
-        return replace(verdicts["tuned"], outcome="equivalent", **same), 0  # type: ignore[arg-type]
-    return verdicts["tuned"], runs
+        same = {
+            "difference": 0.0,
+            "relative": 0.0,
+            "interval": (0.0, 0.0),
+            "notes": (NOTHING_BETTER,) * (names[0] == "baseline"),
+        }
+        return replace(verdicts[names[1]], outcome="equivalent", **same), 0  # type: ignore[arg-type]
+    return verdicts[names[1]], runs
 
 
 def run_on_test(bench: Bench, question: int, configs: Mapping[str, Config], blocks: int) -> dict[str, list[Run]]:

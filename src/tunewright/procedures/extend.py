@@ -80,7 +80,7 @@ class _Extending(Redesign):
             best = best if shop.duel(best, base, -1, self.duel_blocks) else base
         rivals = self.rivals(best, self._retuned)
         shop.use_up("Measuring worths", [best, base, *rivals.values()])
-        fields = self.conclude(best, base, strategy, margins=0)
+        fields = self.conclude(best, base, strategy, ("re-tuned", "extended"), margins=0)
         return Extended(**fields, worths=self.worths(best, rivals), added=self.on(best), rejected=self.off(best))
 
     def _pins(self, on: Sequence[str]) -> Config:

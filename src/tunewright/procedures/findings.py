@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tunewright.procedures.results import Verdict
+from tunewright.procedures.results import Readable, Verdict
 from tunewright.space import Config
 from tunewright.stats.adequacy import Curvature, LackOfFit, Order
 from tunewright.stats.contrasts import Lenth
@@ -158,7 +158,7 @@ class Plan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Screened:
+class Screened(Readable):
     """The answer of `Study.screen`. After a dry run, only `plan` and `steps` hold anything.
 
     Attributes
@@ -215,7 +215,7 @@ class Finalist:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Modelled:
+class Modelled(Readable):
     """The answer of `Study.model`.
 
     Attributes

@@ -7,7 +7,7 @@ import math
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from tunewright.errors import InputError
 from tunewright.procedures.findings import Modelled, Screened
@@ -50,6 +50,9 @@ class Answer:
     current: bool
     result: Result
     course: Course | None
+    is_stage: bool
+    objective: Objective | None
+    cutoff: float | None
     seed: int | None
     instances: int
     software: dict[str, str]
@@ -81,21 +84,35 @@ def history(setup: Setup) -> History:
                 current=each.id in current,
                 result=restore(RESULTS[verb], each.result),
                 course=_course(setup.space, store, questions, each) if verb == "tune" else None,
+                is_stage="stage_of" in each.definition,
+                objective=_objective(each) if "objective" in each.definition else None,
+                cutoff=_limits(questions, each).get("cutoff"),
                 seed=each.definition.get("seed"),
                 instances=len(each.searches),
                 software=(each.result or {})["software"],
             )
             for verb, each in latest.items()
         ]
+        leader = next((each for each in answers if not each.is_stage), None)  # A stage is no answer by itself.
+        answers.sort(key=lambda each: each is not leader)
         failures = defaultdict(list)
         for failure in store.failures([each.version for each in [*latest.values(), *questions.all()[-1:]]]):
             failures[failure.status, failure.reason.partition("\n")[0][:60]].append(failure)
     return History(setup.space, state, answers, dict(sorted(failures.items(), key=lambda item: -len(item[1]))))
 
 
-def _course(space: Space, store: Store, questions: Questions, question: Question) -> Course:
+def _objective(question: Question) -> Objective:
     name, goal, measure, penalty, par, gap = question.definition["objective"]
-    objective = Objective(name, Response(goal=goal, measure=measure, penalty=penalty, par=par), gap=gap)
+    return Objective(name, Response(goal=goal, measure=measure, penalty=penalty, par=par), gap=gap)
+
+
+def _limits(questions: Questions, question: Question) -> dict[str, Any]:
+    legs = questions.legs(question.id)
+    return question.definition.get("limits") or (legs[-1].terms if legs else {})
+
+
+def _course(space: Space, store: Store, questions: Questions, question: Question) -> Course:
+    objective = _objective(question)
     by_id, references = {run.id: run for run in store.every_run(question.version)}, store.references()
     runs = [by_id[at] for *_, at in questions.asked(question.id)]
     capped = [run.outcome.status is Status.CAPPED for run in runs]

@@ -51,7 +51,9 @@ def pilot(response: str, runs: int, mean: float, noise: float, effect: float) ->
 
 def design(plan: Plan, wanted_power: float) -> Step:
     text = f"{len(plan.factors)} factor{'s' * (len(plan.factors) > 1)} in {plan.runs:,} runs: "
-    text += f"{plan.blocks:,} block{'s' * (plan.blocks > 1)} of about {plan.runs_per_block} on {plan.instances:,} "
+    text += f"{plan.blocks:,} block{'s' * (plan.blocks > 1)} of about {plan.runs_per_block}"
+    text += " (the last cut short)" * (plan.runs < (plan.blocks - 0.3) * plan.runs_per_block)
+    text += f" on {plan.instances:,} "
     text += f"instance{'s' * (plan.instances > 1)}, in random order. A block has {plan.design}. "
     text += (
         f"The typical chance of finding a main effect of {plan.effect:.2g} standard deviations is {_chance(plan.power)}"

@@ -19,6 +19,7 @@ from tunewright.procedures.screen import terms_of
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.trials import Trials
 from tunewright.procedures.workshop import FIRST_DUEL_BLOCKS, Workshop
+from tunewright.runs.files import digest
 from tunewright.space import Config
 from tunewright.stats.paired import units_needed
 
@@ -71,12 +72,14 @@ class Redesign:
         changes = (self.change(name, *pair) for name, pair in pairs.items())
         return sorted(changes, key=lambda each: _or_infinite(-each.size))
 
-    def conclude(self, best: Config, baseline: Config, strategy: str, *, margins: int) -> dict[str, Any]:
+    def conclude(
+        self, best: Config, baseline: Config, strategy: str, names: tuple[str, str], *, margins: int
+    ) -> dict[str, Any]:
         """The fields of `Redesigned`. The final test must put the loss below so many margins."""
         shop, trials = self.shop, self.shop.trials
         trials.check_any_worked()
         trials.bench.questions.set_incumbent(trials.question.id, 0, best)
-        verdict, runs = self._test(best, baseline, margins) if self._confirm != 0 else (None, 0)
+        verdict, runs = self._test(best, baseline, names, margins) if self._confirm != 0 else (None, 0)
         return {
             "best": best,
             "baseline": baseline,
@@ -90,9 +93,10 @@ class Redesign:
             "free_runs": shop.free_runs,
             "confirmation_runs": runs,
             "steps": trials.steps,
+            "names": names,
         }
 
-    def _test(self, best: Config, baseline: Config, margins: int) -> tuple[Verdict, int]:
+    def _test(self, best: Config, baseline: Config, names: tuple[str, str], margins: int) -> tuple[Verdict, int]:
         """Its size is fixed beforehand, from the training runs."""
         shop, bench = self.shop, self.shop.trials.bench
         blocks = usual_blocks(bench.split, self.budget)
@@ -103,8 +107,8 @@ class Redesign:
             blocks = max(blocks, min(whole_laps, self.budget // 4))
         blocks = possible_blocks(bench, blocks if self._confirm is None else self._confirm // 2)
         if best != baseline:
-            bench.setup.display.announce(f"Now {2 * blocks:,} runs to confirm {bench.split.where}.")
-        return confirm_best(bench, shop.trials.question.id, best, blocks, self._margin, baseline)
+            bench.setup.display.announce(f"Testing the design in {2 * blocks:,} runs {bench.split.where}.")
+        return confirm_best(bench, shop.trials.question.id, best, blocks, self._margin, baseline, names)
 
 
 def is_proven(verdict: Verdict, margins: int) -> bool:
@@ -124,13 +128,15 @@ def workshop(
         raise InputError("no parameter is a component; declare one with component = true, or give a rate off = 0")
     split = setup.split(hold_out=confirm != 0)
     with setup.bench(split) as bench:
-        question = bench.ask(verb, terms_of(bench) | options | {"budget": plain(budget), "margin": plain(margin)})
+        options |= {"budget": plain(budget), "margin": plain(margin), "starts": digest(setup.starts)}
+        question = bench.ask(verb, terms_of(bench) | options)
+        bench.runner.progress.best = None
         trials = Trials(bench, question, None if isinstance(budget, TimeBudget) else budget)
         if isinstance(budget, TimeBudget):
             budget = trials.fit_to(budget)
         most = f"up to {max(budget // 2, 2 * usual_blocks(split, budget)):,}"
         then = "" if confirm == 0 else f", then {confirm or most} to confirm {split.where}"
-        setup.display.announce(f"{budget:,} runs on {len(split.train):,} instances{then}.")
+        setup.display.announce(f"{verb.capitalize()}ing: {budget:,} runs on {len(split.train):,} instances{then}.")
         bench.questions.answer(question.id, None)
         yield Workshop(trials, margin)
 

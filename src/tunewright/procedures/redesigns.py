@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from tunewright.procedures.findings import Step
-from tunewright.procedures.results import Verdict
+from tunewright.procedures.results import Readable, Verdict
 from tunewright.space import Config
 
 
@@ -21,7 +21,7 @@ class Change:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Redesigned:
+class Redesigned(Readable):
     """
     Attributes
     ----------
@@ -47,6 +47,7 @@ class Redesigned:
     free_runs: int
     confirmation_runs: int
     steps: list[Step] = field(repr=False)
+    names: tuple[str, str] = field(repr=False)  # What `baseline` and `best` are called, since neither is the defaults.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +57,9 @@ class Simplified(Redesigned):
     Attributes
     ----------
     sizes
-        The loss against the baseline of the best design that was measured at each size.
+        The loss, against the best design found, of the best that was measured at each size.
+    gain
+        How much better the best design found is than the defaults.
     defaults, fixable
         The loss when a parameter of `best` is put back to its default; and those for which, one at a time, it is
         shown to be within the margin.
@@ -67,6 +70,7 @@ class Simplified(Redesigned):
     kept: list[str]
     removed: list[str]
     sizes: list[Change]
+    gain: Change | None
     defaults: list[Change]
     fixable: list[str]
     designs: list[tuple[Config, float]] = field(repr=False)

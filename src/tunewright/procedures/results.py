@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 from tunewright.space import Config
 
 Conclusion: TypeAlias = Literal["better", "worse", "equivalent", "inconclusive"]
 
 
+class Readable:
+    """A result that prints as the command line shows it, also as the value of a notebook's cell."""
+
+    wording: ClassVar[Callable[[Any], str]] = repr  # The words lie a layer above, so `Study` supplies them.
+
+    def __str__(self) -> str:
+        return Readable.wording(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
 @dataclass(frozen=True, kw_only=True)
-class Verdict:
+class Verdict(Readable):
     """One configuration against a baseline, on runs that no search has seen.
 
     Attributes
@@ -64,7 +77,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tuned:
+class Tuned(Readable):
     """The answer of `Study.tune`.
 
     Attributes
@@ -98,7 +111,7 @@ class Tuned:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Compared:
+class Compared(Readable):
     """The answer of `Study.compare`: a verdict on each configuration against the first.
 
     `verdict` is the only one or, with several, that of the most favourable outcome and mean.
@@ -112,7 +125,7 @@ class Compared:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Checked:
+class Checked(Readable):
     """The answer of `Study.check`: what the study is, and one run of its baseline."""
 
     ok: bool
@@ -153,7 +166,7 @@ class QuestionStatus:
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyStatus:
+class StudyStatus(Readable):
     """What the store holds. `outdated_runs`, of `runs`, belong to other versions of the target."""
 
     store: str | None

@@ -4,67 +4,52 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from tunewright.errors import InputError
 from tunewright.procedures.budgets import Budget, TimeBudget
 from tunewright.procedures.confirm import confirm_best, possible_blocks, usual_blocks
 from tunewright.procedures.findings import Screened, Step
-from tunewright.procedures.narration import listing
 from tunewright.procedures.objective import Margin
-from tunewright.procedures.options import ScreenOptions
 from tunewright.procedures.plain import plain
 from tunewright.procedures.redesigns import Simplified
-from tunewright.procedures.region import Region
-from tunewright.procedures.results import Tuned, Verdict
-from tunewright.procedures.screen import screen
-from tunewright.procedures.screening_plan import choose_layout
-from tunewright.procedures.setup import Setup
+from tunewright.procedures.results import Readable, Tuned, Verdict
+from tunewright.procedures.run_plan import Stage, least_for_simplifying, part, plan, screening_design, skipped
+from tunewright.procedures.screen import PILOT_LAP, screen
+from tunewright.procedures.setup import Bench, Setup
 from tunewright.procedures.simplify import simplify
-from tunewright.procedures.split import Split
+from tunewright.procedures.trials import Trials
 from tunewright.procedures.tune import tune
-from tunewright.procedures.workshop import FIRST_DUEL_BLOCKS
 from tunewright.space import Config
 from tunewright.tuners import TunerFactory
 
-FOR_SCREENING = 0.15
-MOST_SCREENING_RUNS = 2_000
-SCREENED_EFFECT, LEAST_POWER, LEAST_SCREENED = 1.0, 0.8, 4
-RUNS_FOR_A_COMPONENT = 100
-FOR_SIMPLIFYING = 0.25, 0.5
-
-
-@dataclass(frozen=True)
-class Stage:
-    """A step of the plan. `budget` is in runs, or in seconds for a budget of time; 0 if the step is skipped."""
-
-    name: str
-    budget: float
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.name.capitalize()}: {self.text}"
+MOST_OF_THE_GAIN = 0.25  # What a smaller design may give up, however wide the margin is.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Studied:
+class Studied(Readable):
     """The answer of `Study.run`.
 
     Attributes
     ----------
     best, verdict
-        The last stage's configuration, and its test against the defaults, which is None after ``confirm=0``.
+        The configuration to use, and its test against the defaults, which is None after ``confirm=0``. It is the
+        simplified design, unless that plainly loses over a quarter of what tuning gained.
     screened, tuned, simplified
         Each stage's own answer, or None if it was skipped. `simplified` has the test of what its removals lose.
+    budget, time
+        In runs; and, if it was given as a time, that time in words.
     runs, confirmation_runs
-        Of all the stages together, and behind the verdicts.
+        The distinct runs of all the stages, and those behind the verdicts.
     """
 
     best: Config
     verdict: Verdict | None
     baseline: Config
+    kept: list[str]
+    removed: list[str]
     budget: int
+    time: str | None
     runs: int
     confirmation_runs: int
-    plan: list[Stage]
+    plan: list[Stage] = field(repr=False)
     screened: Screened | None = field(repr=False)
     tuned: Tuned = field(repr=False)
     simplified: Simplified | None = field(repr=False)
@@ -74,54 +59,39 @@ class Studied:
         return [Step(each.name.capitalize(), each.text[0].upper() + each.text[1:]) for each in self.plan]
 
 
-def plan(setup: Setup, split: Split, budget: Budget, screening: int | None = None) -> list[Stage]:
-    """`screening` is the size that an earlier plan gave that stage."""
-    first, last = _screening(setup, split, budget, screening), _simplifying(setup, budget)
-    rest = (budget.seconds if isinstance(budget, TimeBudget) else budget) - first.budget - last.budget
-    return [first, Stage("tune", rest, f"{_size(budget, rest)} search for the best setting."), last]
-
-
 def run(
     setup: Setup, budget: Budget, tuner: str | TunerFactory, confirm: int | None, margin: Margin, lookahead: int | None
 ) -> Studied:
-    split = setup.split(hold_out=confirm != 0)
-    with setup.bench(split) as bench:
-        shared = replace(setup, shared=replace(bench, stage_of="run"))
-        stages = screening, tuning, simplifying = plan(setup, split, budget, _earlier_screening(shared))
-        then = (
-            [] if confirm == 0 else [f"Confirm: the answer against the defaults {split.where}, on top of the budget."]
-        )
-        lines = [*stages, *then]
-        setup.display.announce("The plan:" + "".join(f"\n  {n}. {line}" for n, line in enumerate(lines, 1)))
+    with setup.bench(setup.split(hold_out=confirm != 0)) as bench:
+        work = _Stages(bench, budget, tuner, confirm)
+        screened = work.screen()
+        tuned = work.tune(margin, lookahead)
+        simplified = work.simplify(tuned, margin)
+        best, runs, budget = _choose(tuned, simplified), work.distinct_runs(), work.budget
 
-        screened = simplified = None
-        if screening.budget:
-            options = ScreenOptions(budget=int(screening.budget), effect=SCREENED_EFFECT)
-            screened = screen(shared, options, dry_run=False, hold_out=True)
-        spent = screened.runs if screened else 0
-        tuned = tune(shared, _part(budget, tuning.budget + screening.budget - spent), tuner, 0, margin, lookahead)
-        spent += tuned.runs
-        if simplifying.budget:
-            left = budget - spent if isinstance(budget, int) else _part(budget, simplifying.budget)
-            simplified = simplify(shared, left, margin, confirm, "search", 1)
-            spent += simplified.runs
-
-        best, verdict, confirming = (simplified or tuned).best, None, 0
-        question = bench.ask("run", {"budget": plain(budget), "tuner": tuned.tuner, "runs": spent})
+        terms = {"budget": plain(budget), "tuner": tuned.tuner, "runs": runs, "limits": setup.limits.terms}
+        question = bench.ask("run", terms)
         bench.questions.answer(question.id, None)
         bench.questions.set_incumbent(question.id, 0, best)
+        verdict, confirming = None, 0
         if confirm != 0:
-            blocks = possible_blocks(bench, usual_blocks(split, spent) if confirm is None else confirm // 2)
-            setup.display.announce(f"Now {2 * blocks:,} runs to test the answer against the defaults.")
+            blocks = possible_blocks(bench, usual_blocks(bench.split, runs) if confirm is None else confirm // 2)
+            setup.display.announce("Testing the answer against the defaults.")
             verdict, confirming = confirm_best(bench, question.id, best, blocks, margin)
+            if simplified and simplified.verdict:  # The two tests share the runs of the answer.
+                confirming += simplified.confirmation_runs - min(verdict.blocks, simplified.verdict.blocks)
+        kept = [name for name, off in setup.space.components.items() if best.get(name, off) != off]
         studied = Studied(
             best=best,
             verdict=verdict,
             baseline=setup.space.baseline,
-            budget=budget if isinstance(budget, int) else spent,
-            runs=spent,
-            confirmation_runs=confirming + (simplified.confirmation_runs if simplified else 0),
-            plan=stages,
+            kept=kept,
+            removed=[name for name in setup.space.components if name not in kept],
+            budget=budget if isinstance(budget, int) else runs,
+            time=None if isinstance(budget, int) else str(budget),
+            runs=runs,
+            confirmation_runs=confirming,
+            plan=list(work.plan.values()),
             screened=screened,
             tuned=tuned,
             simplified=simplified,
@@ -130,55 +100,82 @@ def run(
         return studied
 
 
-def _screening(setup: Setup, split: Split, budget: Budget, earlier: int | None) -> Stage:
-    """It pays if it fits in the tuner's opening, whose place it takes, and still has the power to say something."""
+class _Stages:
+    """Each is a question of its own on the one bench, so each resumes as it would alone."""
 
-    def skipped(reason: str) -> Stage:
-        return Stage("screen", 0, f"skipped, since {reason}.")
+    def __init__(self, bench: Bench, budget: Budget, tuner: str | TunerFactory, confirm: int | None) -> None:
+        self._bench, self._tuner, self._confirm = replace(bench, terms={"stage_of": "run"}), tuner, confirm
+        self._setup, self._spent, self._asked = replace(bench.setup, shared=self._bench), 0, 0
+        self.budget = budget
+        finished = [each.definition["budget"] for each in bench.related() if each.verb == "run" and each.result]
+        if isinstance(budget, int) and (most := max((n for n in finished if isinstance(n, int)), default=0)) > budget:
+            self._setup.display.announce(f"The store has the answer for {most:,} runs, so that budget stands.")
+            self.budget = most
+        begun = self._bench.related()  # A larger budget carries on with the same screening.
+        screening = max((each.definition.get("screening", 0) for each in begun), default=None)
+        stages = plan(bench.setup, bench.split, self.budget, tuner, confirm, screening)
+        self.plan = {each.name: each for each in stages}
+        self._setup.display.announce("The plan:" + "".join(f"\n  {n}. {each}" for n, each in enumerate(stages, 1)))
 
-    if isinstance(budget, TimeBudget) or setup.capping:
-        return skipped("a design's extreme settings could use up the time")
-    if len(setup.space.names) < LEAST_SCREENED:
-        return skipped("there are so few parameters")
-    if earlier == 0:
-        return skipped("the tuning has already begun")
-    runs = min(max(int(FOR_SCREENING * budget), 1), earlier or MOST_SCREENING_RUNS)
-    options = ScreenOptions(budget=runs, effect=SCREENED_EFFECT)
-    try:
-        sizing = choose_layout(Region.of(setup.space, None, {}), options, setup.seed, len(split.train))
-    except InputError as error:
-        return skipped(str(error).partition(";")[0])
-    power = sizing.plan(SCREENED_EFFECT, runs, None).power
-    chance = f"a {min(power, 0.99):.0%} chance to find an effect of one standard deviation"
-    if not power >= LEAST_POWER:
-        return skipped(f"the runs that can be spared would have only {chance}")
-    return Stage("screen", runs, f"{runs:,} runs, with {chance}. They also open the search.")
+    def screen(self) -> Screened | None:
+        if not (runs := int(self.plan["screen"].budget)):
+            return None
+        bench = self._bench
+        options, sizing = screening_design(self._setup, bench.split, runs)
+        pilot = Trials(bench, bench.ask("pilot", {"screening": runs}), 1)
+        centre = (sizing.layout.centre(0) or sizing.layout[0] or [self._setup.space.baseline])[0]
+        (first,) = pilot.run("Pilot", [(centre, 2 * PILOT_LAP * len(bench.split.train))])
+        bench.questions.answer(pilot.question.id, {"runs": 1})
+        self._count(1)
+        if not first.run.outcome.ok:
+            self._skip("screen", "the centre of its design fails")
+            return None
+        screened = screen(self._setup, options, dry_run=False, hold_out=True)
+        self._count(screened.runs)
+        return screened
+
+    def tune(self, margin: Margin, lookahead: int | None) -> Tuned:
+        whole = self.budget if isinstance(self.budget, int) else self.budget.seconds
+        share = part(self.budget, whole - self._spent - self.plan["simplify"].budget)
+        tuned = tune(self._setup, share, self._tuner, 0, margin, lookahead)
+        self._count(tuned.runs)
+        return tuned
+
+    def simplify(self, tuned: Tuned, margin: Margin) -> Simplified | None:
+        if not (size := self.plan["simplify"].budget):
+            return None
+        if isinstance(self.budget, TimeBudget):
+            if tuned.runs * size / self.plan["tune"].budget < least_for_simplifying(self._setup):
+                self._skip("simplify", "its time would allow too few runs to compare the designs")
+                return None
+            if self.budget.clock == "target":
+                size = min(size, max(self.budget.seconds - (tuned.seconds or 0), 0))
+        left = self.budget - self._spent if isinstance(self.budget, int) else part(self.budget, size)
+        # After a longer tuning it is a new question, with all of that as evidence.
+        started = replace(self._bench.setup, starts=[*self._setup.starts, tuned.best])
+        bench = replace(self._bench, setup=started, terms={**self._bench.terms, "after": tuned.runs})
+        simplified = simplify(replace(started, shared=bench), left, margin, self._confirm, "search", 1)
+        self._count(simplified.runs)
+        return simplified
+
+    def distinct_runs(self) -> int:
+        """On a deterministic target, a later stage may ask for an earlier one's runs."""
+        stages = self._bench.related()[-self._asked :]
+        return min(len({run for each in stages for *_, run in self._bench.questions.asked(each.id)}), self._spent)
+
+    def _count(self, runs: int) -> None:
+        self._spent, self._asked = self._spent + runs, self._asked + 1
+
+    def _skip(self, name: str, reason: str) -> None:
+        self.plan[name] = skipped(name, reason)
+        self._setup.display.announce(str(self.plan[name]))
 
 
-def _simplifying(setup: Setup, budget: Budget) -> Stage:
-    components, (least, most) = list(setup.space.components), FOR_SIMPLIFYING
-    if not components:
-        return Stage("simplify", 0, "skipped, since no parameter is a component.")
-    if isinstance(budget, TimeBudget):
-        size = budget.seconds * min(least * (1 + len(components) / 8), most)
-    else:
-        size = int(min(max(RUNS_FOR_A_COMPONENT * len(components), least * budget), most * budget))
-        if size < 2 * FIRST_DUEL_BLOCKS * (len(components) + 1):
-            return Stage("simplify", 0, "skipped, since the budget is too small to compare the designs.")
-    return Stage("simplify", size, f"{_size(budget, size)} find whether {listing(components)} can go.")
-
-
-def _earlier_screening(setup: Setup) -> int | None:
-    """A larger budget carries on with the same screening. None if nothing has begun."""
-    assert setup.shared
-    begun = setup.shared.related()
-    sizes = [each.definition["options"]["budget"] for each in begun if each.verb == "screen"]
-    return max(sizes) if sizes else 0 if begun else None
-
-
-def _part(budget: Budget, size: float) -> Budget:
-    return replace(budget, seconds=size) if isinstance(budget, TimeBudget) else int(size)
-
-
-def _size(budget: Budget, size: float) -> str:
-    return str(part) if isinstance(part := _part(budget, size), TimeBudget) else f"{part:,} runs"
+def _choose(tuned: Tuned, simplified: Simplified | None) -> Config:
+    """By the training runs alone, so that the verdict on it stays fair."""
+    if not simplified:
+        return tuned.best
+    loss = next((each for each in simplified.sizes if len(each.components) == len(simplified.kept)), None)
+    gain = simplified.gain.size if simplified.gain else 0.0
+    is_dear = loss and loss.interval[0] > 0 and gain > 0 and loss.size > MOST_OF_THE_GAIN * gain
+    return simplified.baseline if is_dear else simplified.best

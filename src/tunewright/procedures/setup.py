@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,7 @@ class Bench:
     objective: Objective
     runner: Runner
     questions: Questions
-    stage_of: str | None = None  # The verb whose stages share this bench. Their questions are its own.
+    terms: Mapping[str, Any] = field(default_factory=dict)  # They set the stages of a `run` apart from other questions.
 
     @property
     def subject(self) -> dict[str, Any]:
@@ -50,7 +50,8 @@ class Bench:
             "instances": digest([(each.key, each.reference) for each in self.split.train]),
             "objective": self.objective.definition,
             "deterministic": self.setup.exact,
-        } | ({"stage_of": self.stage_of} if self.stage_of else {})
+            **self.terms,
+        }
 
     def related(self) -> list[Question]:
         """The questions about the same subject and version of the target."""

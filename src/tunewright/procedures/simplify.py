@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 
 from tunewright.errors import InputError, suggest
@@ -50,7 +51,7 @@ class _Simplifying(Redesign):
         starts = [baseline, shop.variant(baseline, on=self.components), *shop.earlier_answers()]
         self.reference = shop.retune("Tuning every component", pins, starts, FOR_FIRST_TUNING * self.budget) or baseline
         self.current, self.measured, self.retuned = self.reference, [self.reference], {}
-        self.say("Start", f"The best design found uses {listing(self.on(self.reference))}.")
+        self.say("Start", f"The best design found uses {self._parts(self.reference)}.")
         self._trail: list[Config] = []
         while self._drop_plainly() or self._step_back() or self._drop_retuned() or (thorough and self._swap()):
             pass
@@ -72,7 +73,7 @@ class _Simplifying(Redesign):
         losses = {at: shop.loss(each, self.reference).mean for at, each in enumerate(self.designs)}
         ranked = sorted((at for at in losses if losses[at] == losses[at]), key=losses.__getitem__)
         self.current = self.designs[ranked[0]] if ranked else self.reference
-        self.say("Collective", f"The best of {len(self.designs)} designs uses {listing(self.on(self.current))}.")
+        self.say("Collective", f"The best of {len(self.designs)} designs uses {self._parts(self.current)}.")
 
     def finish(self, strategy: str) -> Simplified:
         shop, best = self.shop, self.current
@@ -84,9 +85,12 @@ class _Simplifying(Redesign):
             for name, default in shop.space.baseline.items()
             if name not in self.components and name in best and (config := shop.changed(best, {name: default}))
         }
-        shop.use_up(
-            "Measuring worths", [best, self.reference, *rivals.values(), *filter(None, smaller), *defaults.values()]
-        )
+        others = [*rivals.values(), *filter(None, smaller), *defaults.values(), shop.space.baseline]
+        shop.use_up("Measuring worths", [best, self.reference, *others])
+        rival, called = self.reference, "baseline"
+        if strategy != "collective":
+            rival, called = self._final_rival([rivals[name] for name in self.off(best) if name in rivals])
+        gain = self.change("", shop.space.baseline, self.reference)
         by_size: dict[int, Change] = {}
         for config in distinct([best, *self.measured, *rivals.values(), *filter(None, smaller)]):
             change, size = self.change("", config, self.reference), len(self.on(config))
@@ -97,16 +101,35 @@ class _Simplifying(Redesign):
         returns = [self.change(name, config, best) for name, config in defaults.items()]
         uses = [self.on(each) for each in self.designs]
         return Simplified(
-            **self.conclude(best, self.reference, strategy, margins=1),
+            **self.conclude(best, rival, strategy, (called, "simplified"), margins=1),
             worths=self.worths(best, rivals),
             kept=self.on(best),
             removed=self.off(best),
             sizes=[by_size[size] for size in sorted(by_size)],
+            gain=gain if gain.blocks else None,
             defaults=returns,
             fixable=[each.name for each in returns if each.interval[1] <= shop.margin_at(self.reference)],
             designs=[(each, shop.loss(each, self.reference).mean) for each in self.designs],
             usage={name: 100 * sum(name in each for each in uses) / len(uses) for name in self.components if uses},
         )
+
+    def _final_rival(self, larger: Sequence[Config]) -> tuple[Config, str]:
+        """What the answer is tested against. `larger` are its variants with one more component.
+
+        A tuning can switch off by mistake a component that helps. So even the best design found has to face a test.
+        """
+        losses = [(self.shop.loss(each, self.reference), each) for each in larger]
+        if possible := [(loss, each) for loss, each in losses if loss.mean != math.inf]:
+            loss, strongest = min(possible, key=lambda pair: (math.isnan(pair[0].mean), pair[0].mean))
+            if loss.interval()[1] < 0:
+                self.reference = strongest
+                self.say("Best found", f"The last runs show a better design, which uses {self._parts(strongest)}.")
+            elif self.current == self.reference:
+                return strongest, "runner-up"
+        return self.reference, "best found"
+
+    def _parts(self, config: Config) -> str:
+        return listing(self.on(config)) if self.on(config) else "no component"
 
     def _pins(self, *more: str) -> Config:
         return self.shop.pins(off=[*self.off(self.current), *more])
@@ -119,7 +142,10 @@ class _Simplifying(Redesign):
         if not shop.duel(config, self.reference, 1, self.duel_blocks):
             return False
         loss = shop.loss(config, self.reference)
-        self.say(title, f"{text} The loss against the best design is {loss.mean:+.3g}.")
+        self.say(
+            title,
+            f"{text} The loss against the best design is {loss.mean:+.3g} in {shop.trials.bench.objective.label}.",
+        )
         self._trail.append(self.current)
         self.current = config
         if loss.interval()[1] < 0:  # It is plainly better, so it is now the one to match.
@@ -135,7 +161,7 @@ class _Simplifying(Redesign):
             self.reference
         ):
             self.current = self._trail.pop()
-            self.say("Restore", f"More runs refute the last step, so the design uses {listing(self.on(self.current))}.")
+            self.say("Restore", f"More runs refute the last step, so the design uses {self._parts(self.current)}.")
         return is_refuted
 
     def _drop_plainly(self) -> bool:

@@ -52,15 +52,19 @@ def best(setup: Setup) -> Config:
             raise InputError("the target has changed since it was tuned; tune it again (status shows the old answers)")
         raise InputError("nothing has been tuned yet")
     outcome = ((tuning.result or {}).get("verdict") or {}).get("outcome")
-    if outcome != "better":
+    if outcome != "better" and not (tuning.result or {}).get("proven"):
         caveat = f"whose verdict was {outcome}" if outcome else "that has no verdict"
-        setup.display.announce(f"The best configuration is from a tuning {caveat}.")
+        setup.display.announce(f"The best configuration is from a question {caveat}.")
     return tuning.best
 
 
 def records(setup: Setup) -> list[dict[str, Any]]:
     with reading(setup) as database:
-        return Store(database).records()
+        found = Store(database).records()
+    measured = {name: each.measure for name, each in setup.target.responses.items() if each.measure}
+    for record in found:
+        record["responses"] |= {name: record[clock] for name, clock in measured.items() if name != clock}
+    return found
 
 
 @contextmanager

@@ -44,15 +44,36 @@ def answer(result: Result | Analysed) -> list[str]:
 
 def unanswered(status: StudyStatus) -> list[str]:
     return [
-        "No question has been answered yet.",
+        "No question has been answered in full yet.",
         f"The store holds {words.count(status.runs, 'run')}; failures: {words.failures(status.failures) or 'none'}.",
         "Run the same command again to carry on." if status.runs else "Begin with run, or with a single question.",
     ]
 
 
+def components_answer(studied: Studied) -> list[str]:
+    """What simplifying found, with the design that was not chosen."""
+    if not (simplified := studied.simplified):
+        return []
+    choice, verdict = answer(simplified)[0], simplified.verdict
+    if simplified.best == simplified.baseline:
+        return [f"{choice} That is also the best design that was found."]
+    is_taken = simplified.best == studied.best
+    lines = [choice if is_taken else f"Removing {listing(simplified.removed)} would give up much of the gain."]
+    rival = words.spoken(simplified.names[0])
+    if verdict:
+        low, high, size = (words.number(each, signed=True) for each in (*verdict.interval, verdict.difference))
+        proof = f"{'' if simplified.proven else 'not '}proven to lose less than the margin"
+        lines.append(f"Against {rival}, the simplified one differs by {size} ({low} to {high}) in {verdict.response}.")
+        lines.append(f"It is {proof} of {words.number(verdict.margin)}.")
+    if not (is_taken and simplified.proven):
+        name, other = (rival, simplified.baseline) if is_taken else ("the simplified design", simplified.best)
+        lines.append(f"{name.capitalize()} is {assignments(other)}.")
+    return lines
+
+
 def _studied(studied: Studied) -> str:
     found = f"A study of {words.count(studied.runs, 'run')} {_changes(studied.baseline, studied.best)}"
-    if (simplified := studied.simplified) and simplified.removed:
+    if (simplified := studied.simplified) and simplified.removed and simplified.best == studied.best:
         is_sure = simplified.proven or not simplified.verdict
         found += f"; {listing(simplified.removed)} can {'go' if is_sure else 'perhaps go, but that is not proven'}"
     return f"{found}."

@@ -11,7 +11,7 @@ from tunewright.procedures.run import Studied
 from tunewright.procedures.run_sheet import Designed
 from tunewright.procedures.screening_layout import ROMAN
 from tunewright.report import summaries, words
-from tunewright.report.answers import answer
+from tunewright.report.answers import answer, components_answer
 from tunewright.report.document import Table
 from tunewright.report.terminal import aligned, best_text, paragraphs
 
@@ -61,15 +61,19 @@ def redesigned_text(result: Simplified | Extended) -> str:
         notes,
         result.verdict,
         loss_is_fine=result.proven,
+        names=result.names,
     )
-    first, _, last = answer(result)
-    return paragraphs(*map(_table, tables), design, f"{first} {last}")
+    sentences = answer(result)
+    is_tested = result.verdict and result.verdict.blocks  # Then the verdict above has told the second.
+    return paragraphs(*map(_table, tables), design, " ".join(sentences[:: 2 if is_tested else 1]))
 
 
 def studied_text(studied: Studied, command: str | None) -> str:
-    notes = list(studied.tuned.notes)
-    notes += [f"Screening: {answer(studied.screened)[0]}"] if studied.screened else []
-    notes += [f"Components: {' '.join(answer(studied.simplified)[::2])}"] if studied.simplified else []
+    notes = [f"Tuning: {each}" for each in studied.tuned.notes]
+    if studied.screened:
+        scope = "That is over the whole ranges; near the best setting it may be otherwise."
+        notes.append(f"Screening: {answer(studied.screened)[0]} {scope}")
+    notes += [f"Components: {' '.join(components_answer(studied))}"] if studied.simplified else []
     spent = f"The best configuration after {words.count(studied.runs, 'run')}"
     return best_text(spent, studied.baseline, studied.best, command, notes, studied.verdict)
 

@@ -29,20 +29,30 @@ def methods(asked: Answer) -> str:
     tools += "" if asked.seed is None else f" with seed {asked.seed}"
     tools += f" and {words.count(asked.instances, 'training instance')}." if asked.instances else "."
     blocks = "Configurations were compared within blocks, each an instance and a seed."
-    return " ".join([tools, blocks, *_sentences(asked.result)])
+    return " ".join([tools, *_objective(asked), blocks, *_sentences(asked.result)])
+
+
+def _objective(asked: Answer) -> list[str]:
+    if not (objective := asked.objective):
+        return []
+    response = objective.response
+    what = f"{'CPU' if response.measure == 'cpu' else 'wall'} time in seconds" if response.measure else objective.label
+    what += f", as PAR-{response.par:g}" if response.par else ""
+    what += f", with a cutoff of {asked.cutoff:g} s" if asked.cutoff else ""
+    return [f"The aim was to {'minimise' if objective.goal == 'min' else 'maximise'} the mean {what}."]
 
 
 def _sentences(result: Result | None) -> list[str]:
     match result:
         case Studied():
             stages = (line for each in (result.screened, result.tuned, result.simplified) for line in _sentences(each))
-            total = f"The budget was {words.count(result.budget, 'run')}, and each stage learnt from those before it."
+            total = f"The budget was {result.time or words.count(result.budget, 'run')}."
             return [total, *stages, *_test(result.verdict, "The final configuration", "the defaults")]
         case Screened():
-            plan = result.plan
+            plan, blocks = result.plan, len(result.table.block_names) if result.table else 0
             return [
                 f"{words.count(len(plan.factors), 'factor')} were screened in {words.count(result.runs, 'run')} "
-                f"({plan.design}; {words.count(plan.blocks, 'block')}), at a level of {plan.alpha:g} and with a power "
+                f"({plan.design}; {words.count(blocks, 'block')}), at a level of {plan.alpha:g} and with a power "
                 f"of {min(plan.power, 0.99):.2f} for a main effect of {plan.effect:.2g} standard deviations."
             ]
         case Modelled():
@@ -55,16 +65,20 @@ def _sentences(result: Result | None) -> list[str]:
             method = TUNERS.get(result.tuner, f"our own tuner, {result.tuner}")
             capped = f", of which {result.capped:,} were capped" * bool(result.capped)
             tuned = f"The parameters were tuned in {words.count(result.runs, 'run')}{capped}, by {method}."
+            tuned += f" Another {words.count(result.free_runs, 'stored run')} served as evidence." * bool(
+                result.free_runs
+            )
             return [tuned, *_test(result.verdict, "The tuned configuration", "the defaults")]
         case Simplified() | Extended():
             is_smaller = isinstance(result, Simplified)
             how = "removed if the design lost no more" if is_smaller else "added if the design gained more"
-            choice = f"Components were {how} than {words.number(result.margin)} in {result.response}, with re-tuning"
+            choice = f"Components were {how} than a margin, with the rest re-tuned"
             if result.strategy == "collective":
                 choice = "Components were chosen as the best of independent executions of EVOCA"
-            rival = "the best design found" if is_smaller else "the re-tuned original"
-            rival = "the defaults" if result.strategy == "collective" else rival
-            return [f"{choice} ({words.count(result.runs, 'run')}).", *_test(result.verdict, "That design", rival)]
+            test = _test(result.verdict, "That design", words.spoken(result.names[0]))
+            claim = "a loss within the margin" if is_smaller else "a gain"
+            test += [f"The test {'showed' if result.proven else 'did not show'} {claim}."] * bool(test)
+            return [f"{choice} ({words.count(result.runs, 'run')}).", *test]
         case Compared():
             first, *rest = result.configs
             holm = [f"Holm's correction was applied for {len(rest)} comparisons."] * (len(rest) > 1)
@@ -77,9 +91,9 @@ def _test(verdict: Verdict | None, subject: str, rival: str) -> list[str]:
         return []
     where = words.count(verdict.instances, "instance") + " that no search had seen" * verdict.unseen
     test = f"by a two-sided paired t-test with the {verdict.unit} as the unit"
-    looks = "once" if verdict.consulted == 1 else f"{verdict.consulted} times"
+    looks = f" The test set has served for {verdict.consulted} verdicts." * (verdict.consulted > 1)
     return [
         f"{subject} was compared with {rival} in {words.count(verdict.blocks, 'paired run')} on {where}, "
-        f"{'exactly' if verdict.unit == 'exact' else test}, and with a margin of {words.number(verdict.margin)}; "
-        f"by then the test set had been consulted {looks}."
+        f"{'exactly' if verdict.unit == 'exact' else test}, "
+        f"and with a margin of {words.number(verdict.margin)} in {verdict.response}.{looks}"
     ]

@@ -7,17 +7,17 @@ from collections.abc import Mapping, Sequence
 
 from tunewright.procedures.findings import Analysed, Analysis, Modelled, RunTable, Screened
 from tunewright.procedures.history import Answer, History
-from tunewright.procedures.plain import plain
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, Tuned, Verdict
 from tunewright.procedures.run import Studied
 from tunewright.report import summaries, words
-from tunewright.report.answers import answer, unanswered
+from tunewright.report.answers import answer, components_answer, unanswered
 from tunewright.report.document import Chart, Document, Section, Table
 from tunewright.report.methods import methods
 from tunewright.report.plots import components, effects, runs, searches, surfaces
 from tunewright.report.plots.diagnostics import diagnostics
 from tunewright.runs.command import assignments
+from tunewright.space import Space
 
 TITLES = {"tune": "Tuning", "compare": "Comparison", "screen": "Screening", "model": "Modelling"}
 TITLES |= {"simplify": "Simplification", "extend": "Extension", "run": "Result"}
@@ -33,7 +33,7 @@ def of_study(title: str, history: History) -> Document:
     shown = [(each.result.runs, each.result.steps) for each in history.answers if isinstance(each.result, Screened)]
     for position, each in enumerate(history.answers):
         is_untested = isinstance(each.result, Tuned) and not each.result.verdict
-        text = [" ".join(answer(each.result)[: 1 if is_untested else None])] * bool(position)
+        text = [" ".join(answer(each.result)[: 1 if is_untested else None])] * (position > 0 or each.is_stage)
         text += [OUTDATED] * (not each.current)
         sections.append(_question(each, text, history))
         if isinstance(result := each.result, Modelled):
@@ -45,11 +45,11 @@ def of_study(title: str, history: History) -> Document:
             for name, screened in (("Screening for the model", own), ("Second look", result.second_screening)):
                 sections += [_screening(name, [" ".join(answer(screened))], screened)] if screened else []
     sections += [_failures(history)] if history.failures else []
-    sections += [_methods(history.answers)] if history.answers else []
+    sections += [_methods(history.answers, history.space)] if history.answers else []
     status = history.status
     held = f"The store holds {words.count(status.runs, 'run')}, which took {words.duration(status.target_seconds)}."
     sections.append(Section("Store", [held], [summaries.questions(status)] * bool(status.questions)))
-    if not history.answers:
+    if not history.answers or history.answers[0].is_stage:
         return Document(title, unanswered(status), "", sections)
     verdict = getattr(history.answers[0].result, "verdict", None)
     return Document(title, answer(history.answers[0].result), verdict.outcome if verdict else "", sections)
@@ -75,7 +75,12 @@ def _question(asked: Answer, text: list[str], history: History) -> Section:
             return _redesign(title, text, result)
         case Studied():
             configs = summaries.configurations({"baseline": result.baseline, "tuned": result.best})
-            return Section(title, text, [configs, *_verdicts([result.verdict] if result.verdict else [])], result.steps)
+            return Section(
+                title,
+                [*text, *components_answer(result)],
+                [configs, *_verdicts([result.verdict] if result.verdict else [])],
+                result.steps,
+            )
         case Compared():
             verdicts = _verdicts(list(result.verdicts.values()))
             return Section(title, text, [summaries.configurations(result.configs), *verdicts])
@@ -96,11 +101,9 @@ def _question(asked: Answer, text: list[str], history: History) -> Section:
     return Section(title, text, parts)
 
 
-def _methods(answers: Sequence[Answer]) -> Section:
+def _methods(answers: Sequence[Answer], space: Space) -> Section:
     """In the order of asking. The stages of a `run` are told with it."""
-    whole = [each.result for each in answers if isinstance(each.result, Studied)]
-    stages = [plain(stage) for each in whole for stage in (each.screened, each.tuned, each.simplified)]
-    return Section("Methods", [methods(each) for each in answers[::-1] if plain(each.result) not in stages])
+    return Section("Methods", [methods(each) for each in answers[::-1] if not each.is_stage], [summaries.space(space)])
 
 
 def _redesign(title: str, text: list[str], result: Simplified | Extended) -> Section:
@@ -112,7 +115,7 @@ def _redesign(title: str, text: list[str], result: Simplified | Extended) -> Sec
         worths += [summaries.collective(result)] if result.designs else []
     parts: Parts = [
         summaries.worths(result, used),
-        summaries.configurations({"baseline": result.baseline, "tuned": result.best}),
+        summaries.configurations(dict(zip(result.names, (result.baseline, result.best), strict=True))),
     ]
     parts += [*_verdicts([result.verdict] if result.verdict else []), Section("Worths", [], worths)]
     return Section(title, text, parts, result.steps)

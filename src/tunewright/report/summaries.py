@@ -14,7 +14,8 @@ from tunewright.procedures.redesigns import Redesigned, Simplified
 from tunewright.procedures.results import StudyStatus, Verdict
 from tunewright.report.document import Probability, Table
 from tunewright.runs.command import assignments, shown
-from tunewright.space import Config
+from tunewright.space import Config, Space
+from tunewright.space.parameters import Numeric
 from tunewright.stats.desirability import Desire
 from tunewright.stats.experiment import Factor
 
@@ -26,6 +27,21 @@ def configurations(configs: Mapping[str, Config]) -> Table:
     names = dict.fromkeys(name for config in configs.values() for name in config)
     rows = [[name, *(shown(c[name]) if name in c else "(inactive)" for c in configs.values())] for name in names]
     return Table("Configurations", ["parameter", *configs], rows)
+
+
+def space(studied: Space) -> Table:
+    rows = []
+    for name, each in studied.parameters.items():
+        if isinstance(each, Numeric):
+            domain = f"{shown(each.low)} to {shown(each.high)}" + ", log scale" * each.log
+            domain += f", in steps of {shown(each.step)}" if each.step else ""
+        else:
+            domain = ", ".join(map(shown, getattr(each, "values", ())))
+        rows.append([name, type(each).__name__.lower(), domain, each.when or ""])
+    rules = f" Forbidden: {listing(studied.forbid)}." * bool(studied.forbid)
+    return Table(
+        "Parameters", ["parameter", "kind", "values", "active when"], rows, f"As the study has them now.{rules}"
+    )
 
 
 def verdicts(every: Iterable[Verdict]) -> Table:
@@ -173,7 +189,8 @@ def worths(result: Redesigned, used: Sequence[str]) -> Table:
 
 def sizes(result: Simplified) -> Table:
     rows = [[len(e.components), e.size, *e.interval, listing(e.components, 30)] for e in result.sizes]
-    note = "Against the baseline. Designs two or more below the chosen size were not re-tuned."
+    rival = "baseline" if result.designs else "best design found"
+    note = f"Against the {rival}. Designs two or more below the chosen size were not re-tuned."
     return Table("Sizes", ["components", "loss", "from", "to", "design"], rows, note)
 
 

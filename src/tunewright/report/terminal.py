@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tunewright.procedures.results import Checked, Compared, QuestionStatus, StudyStatus, Tuned, Verdict
 from tunewright.report import words
-from tunewright.runs.command import as_text, assignments, shown
+from tunewright.runs.command import assignments, shown
 from tunewright.space import Config
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -40,13 +40,14 @@ def best_text(
     verdict: Verdict | None,
     *,
     loss_is_fine: bool = False,
+    names: tuple[str, str] = ("baseline", "tuned"),
 ) -> str:
-    rows = [("parameter", "baseline", "tuned")] + [
+    rows = [("parameter", *names)] + [
         (name, *(shown(each[name]) if name in each else "(inactive)" for each in (baseline, best)))
         for name in baseline | best
     ]
     ending = verdict_text(verdict) if verdict else "No verdict: it was not tested against the baseline."
-    ending += "\nKeep the baseline." if verdict and verdict.outcome == "worse" and not loss_is_fine else ""
+    ending += f"\nKeep {words.spoken(names[0])}." if verdict and verdict.outcome == "worse" and not loss_is_fine else ""
     return paragraphs(f"{title}:\n{aligned(rows)}", command and f"  {command}", *notes, ending)
 
 
@@ -83,7 +84,7 @@ def checked_text(checked: Checked) -> str:
     if checked.value is None:
         ending = f"The run failed ({checked.status}): {checked.reason}"
     else:
-        read = [(name, as_text(value), checked.sources.get(name, "")) for name, value in checked.responses.items()]
+        read = [(name, f"{value:.12g}", checked.sources.get(name, "")) for name, value in checked.responses.items()]
         verb = "minimise" if checked.goal == "min" else "maximise"
         aim = f"{verb} {checked.objective}, here {words.number(checked.value)}"
         ending = f"Read:\n{aligned(read)}\n\nThe study is ready. It will {aim}."

@@ -7,6 +7,16 @@ from collections.abc import Mapping
 
 from tunewright.procedures.results import Verdict
 
+SPOKEN = {
+    "tuned": "the tuned setting",
+    "baseline": "the baseline",
+    "simplified": "the simplified design",
+    "best found": "the best design found",
+    "runner-up": "the best design with one more component",
+    "extended": "the extended design",
+    "re-tuned": "the re-tuned original",
+}
+
 
 def number(value: float, *, signed: bool = False, digits: int = 4) -> str:
     if math.isnan(value):
@@ -41,7 +51,7 @@ def headline(verdict: Verdict) -> str:
 
 
 def spoken(name: str) -> str:
-    return {"tuned": "the tuned setting", "baseline": "the baseline"}.get(name, name)
+    return SPOKEN.get(name, name)
 
 
 def means(verdict: Verdict) -> tuple[str, str]:

@@ -129,6 +129,10 @@ class Database:
             raise StoreError(f"{self.path} {CAUSES['SQLITE_NOTADB']}")
         if (found := self.rows("PRAGMA user_version")[0][0]) > FORMAT:
             raise StoreError(f"{self.path} has format {found}, and this tunewright reads up to {FORMAT}; upgrade it")
+        # SQLite fills a last page that is cut short with zeros. While there is a log, that may hold the newest pages.
+        size = self.rows("PRAGMA page_count")[0][0] * self.rows("PRAGMA page_size")[0][0]
+        if self.path and not _size_of(Path(f"{self.path.resolve()}-wal")) and _size_of(self.path) < size:
+            raise StoreError(f"{self.path} {CAUSES['SQLITE_CORRUPT']}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -150,6 +154,12 @@ def is_on_local_disk(path: Path) -> bool:
     mounts = [each for each in psutil.disk_partitions(all=True)[::-1] if real.is_relative_to(each.mountpoint)]
     mount = max(mounts, key=lambda each: len(each.mountpoint), default=None)
     return mount is not None and mount.fstype.lower() in LOCAL_SYSTEMS and "remote" not in mount.opts.split(",")
+
+
+def _size_of(path: Path) -> int:
+    with suppress(FileNotFoundError):
+        return path.stat().st_size
+    return 0
 
 
 def _connect(path: Path | str, patience: float) -> sqlite3.Connection:

@@ -29,6 +29,9 @@ class Missing(Enum):
 
     NO_DEFAULT = "no default"
 
+    def __repr__(self) -> str:
+        return "unset"
+
 
 NO_DEFAULT = Missing.NO_DEFAULT
 

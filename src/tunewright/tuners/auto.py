@@ -29,7 +29,7 @@ UNIFORM_SHARE, DIFFERENCE_SHARE = 0.1, 0.4
 GOOD_SHARE = 0.25
 SMALLEST_STEP, LARGEST_STEP = 0.03, 0.4
 REFIT_GROWTH = 1.02
-SMALL_SPACE = 2_000
+SMALL_SPACE, RUNS_OF_EACH = 2_000, 3
 CAUTION = 2.0
 OVERRULE_P = 0.1
 
@@ -58,7 +58,9 @@ class Auto:
             self._taken[trial.block].add(key(trial.config))
         self._block_number = len(self._taken) if problem.blocks else 0
         self._points = self._coding.encode([])
-        self._leaders = self._coding.encode(self._starts or [problem.space.baseline])
+        self._leaders = self._coding.encode(
+            [problem.incumbent] if problem.incumbent else self._starts or [problem.space.baseline]
+        )
         self._good = self._leaders
         self._unspent, self._outstanding = problem.budget - problem.spent, 0
         self._answer: Config | None = None
@@ -95,7 +97,7 @@ class Auto:
         size = self._block_size
         wanted = max(2, round(min(OPENING_SHARE * self._problem.budget, LONGEST_OPENING) / size)) * size
         if self._every:
-            wanted = min(wanted, 3 * len(self._every))
+            wanted = min(wanted, RUNS_OF_EACH * len(self._every))
         untried = len(self._starts) * bool(self._pins or (self._problem.starts and not self._problem.spent))
         if (count := min(max(wanted - self._coverage(), untried), self._unspent)) > 0:
             drawn = self._coding.latin_hypercube(count, self._rng)
@@ -114,13 +116,15 @@ class Auto:
                     self._enqueue(config, block)
 
     def _coverage(self) -> int:
-        """The configurations in the evidence. None count if they all leave a free parameter at one value."""
-        known = distinct(trial.config for trial, _ in self._results if self._is_pinned(trial.config))
-        if known and not self._problem.spent:
-            cubes = self._coding.encode(known).cube, self._decode(self._rng.random((50, len(self._coding.levels)))).cube
-            seen, possible = ((np.fmax.reduce(each, initial=0) > np.fmin.reduce(each, initial=1)) for each in cubes)
-            return len(known) * bool(np.all(seen | ~possible))
-        return len(known)
+        """What the evidence is worth in runs of an opening: nothing, if it leaves a free parameter at one value."""
+        if self._problem.spent:
+            return len(self._results)
+        tried = [trial.config for trial, _ in self._results if self._is_pinned(trial.config)]
+        if not (known := distinct(tried)):
+            return 0
+        cubes = self._coding.encode(known).cube, self._decode(self._rng.random((50, len(self._coding.levels)))).cube
+        seen, possible = ((np.fmax.reduce(each, initial=0) > np.fmin.reduce(each, initial=1)) for each in cubes)
+        return min(len(tried), len(known) * (RUNS_OF_EACH if self._every else 1)) * bool(np.all(seen | ~possible))
 
     def _propose(self) -> None:
         """Queue one block by Thompson sampling: each plausible version of the surface names its best untried point."""

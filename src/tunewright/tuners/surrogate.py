@@ -66,7 +66,9 @@ class Surrogate:
 
     def fit(self, points: Points, costs: Floats, blocks: Integers, *, thorough: bool = False) -> None:
         x, y = self._features(points), standings(costs, blocks)
-        self._standing = self._standings.fit(x, y / (y.std() or 1), blocks, thorough=thorough)
+        # A block of ties ranks nothing, and many would persuade the model that there is no noise and no shape.
+        rows = (np.bincount(blocks, np.abs(y)) > 0)[blocks] | (not y.any())
+        self._standing = self._standings.fit(x[rows], y[rows] / (y[rows].std() or 1), blocks[rows], thorough=thorough)
         disasters = self._disasters(x, excesses(costs, blocks), blocks)
         risk = np.isinf(costs) * FAILURE_WEIGHT + disasters
         self._rate, self._failure, self._explores_risk = (risk.mean(), risk.std()), None, bool(disasters.any())
