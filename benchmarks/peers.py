@@ -144,14 +144,14 @@ def smac(scenario: Scenario, budgets: Sequence[int], seed: int) -> Answers:
 def _configuration_space(space: tw.Space, seed: int) -> Any:
     import ConfigSpace
 
-    made = ConfigSpace.ConfigurationSpace(seed=seed)
+    made, start = ConfigSpace.ConfigurationSpace(seed=seed), _coded(space, space.baseline)
     for name, each in space.parameters.items():
         if _is_listed(each):
             codes, ordered = list(range(len(each.values))), isinstance(each, tw.Ordinal)
-            made.add(ConfigSpace.Categorical(name, codes, default=int(each.code(each.default)), ordered=ordered))
+            made.add(ConfigSpace.Categorical(name, codes, default=start[name], ordered=ordered))
         else:
             kind = ConfigSpace.Integer if isinstance(each, tw.Integer) else ConfigSpace.Float
-            made.add(kind(name, (each.low, each.high), default=each.default, log=each.log))
+            made.add(kind(name, (each.low, each.high), default=start[name], log=each.log))
         if needs := [ConfigSpace.EqualsCondition(made[name], made[parent], 1) for parent in _parents(each)]:
             made.add(ConfigSpace.AndConjunction(*needs) if len(needs) > 1 else needs[0])
     return made

@@ -70,7 +70,7 @@ def others() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("instance", nargs="?", help="a TSPLIB file; by default, 1,000 uniform cities")
-    parser.add_argument("--acotsp", type=Path, help="an ACOTSP program to time beside ours")
+    parser.add_argument("--acotsp", type=Path, help="an ACOTSP program that allows lists of 75%% of the cities")
     parser.add_argument("--tours", type=int, default=1_000)
     options = parser.parse_args()
     colony(

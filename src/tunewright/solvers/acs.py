@@ -84,27 +84,16 @@ def solve(
 
     rng, size = np.random.default_rng(seed), len(cities)
     ground = colony.survey(cities, min(candidates, size - 1), float(beta))
-    rules = colony.Rules(float(q0), float(alpha), float(rho_local), start == "together")
-    trail = colony.Trail(np.zeros((size, 4, colony.FIELDS)), np.zeros(size, dtype=np.int64))
     # Pheromone is counted in units of its first level, 1 / (n * the length of a nearest-neighbour tour).
     reward = deposit * size * _nearest_neighbour_length(cities, int(rng.integers(size)))
+    rules = colony.Rules._make([*map(float, (q0, alpha, rho_local, rho_global, reward)), start == "together"])
+    trail = colony.first_trail(ground)
     best, length = np.zeros(size, dtype=np.int64), 2**62
     built = iterations = idle = 0
     while built < tours and idle < stagnation:
         limit = min(tours - built, ants * max(STEPS_AT_ONCE // (ants * size), 1))
         trail, length, made, idle = colony.iterate(
-            ground,
-            rules,
-            trail,
-            rng,
-            best,
-            length,
-            int(ants),
-            int(limit),
-            idle,
-            int(stagnation),
-            float(rho_global),
-            float(reward),
+            ground, rules, trail, rng, best, length, int(ants), int(limit), idle, int(stagnation)
         )
         built, iterations = built + made, iterations + math.ceil(made / ants)
     return Solution(best.tolist(), int(length), int(built), iterations)

@@ -28,7 +28,8 @@ CANDIDATES = 500
 UNIFORM_SHARE, DIFFERENCE_SHARE = 0.1, 0.4
 GOOD_SHARE = 0.25
 SMALLEST_STEP, LARGEST_STEP = 0.03, 0.4
-REFIT_GROWTH = 1.02
+REFIT_GROWTH = 0.02
+RUNS_FOR_ANOTHER_BLOCK, MOST_BLOCKS_AT_ONCE = 2_000, 8
 SMALL_SPACE, RUNS_OF_EACH = 2_000, 3
 CAUTION = 2.0
 OVERRULE_P = 0.1
@@ -53,6 +54,7 @@ class Auto:
         self._results = list(problem.evidence)
         if not problem.blocks:  # The first runs show the whole space, and the latest the best part of it.
             del self._results[2 * LONGEST_OPENING : -MOST_MODELLED]
+        self._left_out = len(problem.evidence) - len(self._results)
         self._taken: dict[Block, set[Key]] = defaultdict(set)
         for trial, _ in problem.evidence:
             self._taken[trial.block].add(key(trial.config))
@@ -127,21 +129,27 @@ class Auto:
         return min(len(tried), len(known) * (RUNS_OF_EACH if self._every else 1)) * bool(np.all(seen | ~possible))
 
     def _propose(self) -> None:
-        """Queue one block by Thompson sampling: each plausible version of the surface names its best untried point."""
+        """Queue a block by Thompson sampling: each plausible version of the surface names its best untried point.
+
+        In a long search the model changes slowly, so one set of candidates serves several blocks.
+        """
         self._refit()
+        at_once = min(1 + len(self._results) // RUNS_FOR_ANOTHER_BLOCK, MOST_BLOCKS_AT_ONCE)
         for _ in range(self._problem.blocks or 1):
-            block = self._next_block()
+            blocks = [self._next_block() for _ in range(at_once)]
             candidates = self._candidates(CANDIDATES)
             if self._every and self._problem.blocks:  # So that the last gaps of a small space are found.
                 candidates = self._coding.encode(self._every)
-            for draw in self._surrogate.draw(candidates, self._block_size):
+            for at, draw in enumerate(self._surrogate.draw(candidates, at_once * self._block_size)):
+                block = blocks[at // self._block_size]
                 any(self._enqueue(candidates[[row]].configs()[0], block) for row in np.argsort(draw))
             if self._queue:
                 return
         self._unspent = 0  # The space is used up.
 
     def _refit(self) -> None:
-        if self._results and len(self._results) >= REFIT_GROWTH * len(self._points):
+        fitted = len(self._points)
+        if self._results and (not fitted or len(self._results) >= fitted + REFIT_GROWTH * (fitted + self._left_out)):
             self._fit()
 
     def _fit(self, *, thorough: bool = False) -> None:
