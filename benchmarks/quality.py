@@ -71,7 +71,8 @@ def show(scores: Scores, names: Sequence[str]) -> None:
     print(f"{'tuner':14} runs seeds", *(f"{name:>10}" for name in names), "   all (95% interval)")
     for (tuner, budget), found in sorted(scores.items(), key=lambda item: item[0][::-1]):
         cells = [f"{math.exp(fmean(found[name])):10.2f}" if name in found else f"{'-':>10}" for name in names]
-        whole = "{:6.2f} ({:.2f} to {:.2f})".format(*interval(found.values())) * (len(found) == len(names))
+        mean, low, high = interval(found.values())
+        whole = (f"{mean:6.2f}" + f" ({low:.2f} to {high:.2f})" * (low > 0)) * (len(found) == len(names))
         print(f"{tuner:14}{budget:5}{min(map(len, found.values())):6}", *cells, whole)
 
 

@@ -10,6 +10,7 @@ import pytest
 from support import LINE, Recorded, bowl
 
 import tunewright as tw
+from tunewright.procedures.plain import plain
 
 SPACE = tw.Space(
     {"x": tw.Real(0, 1, default=0.9), "y": tw.Real(0, 1), "idle": tw.Real(0, 1)}
@@ -79,7 +80,7 @@ def test_an_interruption_in_any_stage_changes_nothing(whole, tmp_path):
         with pytest.raises(KeyboardInterrupt):
             broken.run(700)
     assert (again := broken.run(700)).best == whole[1].best
-    assert again.verdict == whole[1].verdict
+    assert plain(again) == plain(broken.run(700)) == plain(whole[1])
 
 
 @pytest.mark.parametrize("budget", [1, 7, 60, 130])

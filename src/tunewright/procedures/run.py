@@ -78,8 +78,9 @@ def run(
             blocks = possible_blocks(bench, usual_blocks(bench.split, runs) if confirm is None else confirm // 2)
             setup.display.announce("Testing the answer against the defaults.")
             verdict, confirming = confirm_best(bench, question.id, best, blocks, margin)
-            if simplified and simplified.verdict:  # The two tests share the runs of the answer.
-                confirming += simplified.confirmation_runs - min(verdict.blocks, simplified.verdict.blocks)
+            if simplified and (own := simplified.verdict):  # The two tests share the answer's runs, and the test set.
+                confirming += simplified.confirmation_runs - min(verdict.blocks, own.blocks)
+                simplified = replace(simplified, verdict=replace(own, consulted=verdict.consulted or own.consulted))
         kept = [name for name, off in setup.space.components.items() if best.get(name, off) != off]
         studied = Studied(
             best=best,
