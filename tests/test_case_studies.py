@@ -169,3 +169,9 @@ def test_each_demo_ends_with_a_design_and_a_report(name, tmp_path):
     result = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
     assert result["simplify"]["runs"] == 60
     assert "Simplification" in (tmp_path / result["report"]).read_text(encoding="utf-8")
+
+
+def test_moais_survives_a_hypervolume_contribution_that_rounds_below_zero():
+    options = {"cloned": 1.0, "local": False, "mutated": 1.76099, "wide_step": 10.0}
+    found = moais.solve(Problem("dtlz4", 12), seed=652650729, generations=60, **options)
+    assert found.hypervolume(np.full(3, 1.5)) > 0

@@ -84,6 +84,7 @@ def _survivors(x: Floats, objectives: Floats, count: int, rng: np.random.Generat
     # One at a time: two close members each add little, but together they cover their part of the front.
     while len(own := moocore.hv_contributions(objectives[antigens], ref=corner)) > count:
         antigens = np.delete(antigens, own.argmin())
+    own = np.maximum(own, 0)  # Rounding can leave a contribution just below zero.
     apart = np.linalg.norm(objectives - objectives[rng.choice(antigens, len(x))], axis=1)
     affinity = 1e-6 * own.max() / (1 + apart) + 1e-300
     affinity[antigens] += own
