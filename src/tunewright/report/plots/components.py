@@ -42,7 +42,7 @@ def sizes(result: Simplified) -> Chart:
         style.guide(axes, 0, result.margin)
         axes.locator_params(axis="x", integer=True)
 
-    caption = f"The best design measured at each size, against the best found. The chosen one, in blue, has {len(result.kept)}."
+    caption = f"The loss of the best design measured at each size. The chosen one, in blue, has {len(result.kept)}."
     return Chart("Size against performance", caption, draw)
 
 
