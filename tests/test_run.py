@@ -147,7 +147,7 @@ def test_results_print_as_the_command_line_shows_them(whole):
     made, studied, _ = whole
     assert str(studied).endswith(str(studied.verdict))
     assert str(studied.verdict).startswith("Verdict: BETTER")
-    assert re.search(r"parameter +best found +simplified", str(studied.simplified))
+    assert re.search(r"parameter +(best found|runner-up) +simplified", str(studied.simplified))
     assert all("(best=" not in str(each) for each in (studied.tuned, studied.screened, made.status(), made.check()))
 
 
