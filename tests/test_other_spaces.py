@@ -295,3 +295,10 @@ def test_the_three_formats_agree_however_they_are_saved(tmp_path_factory, values
         (folder / name).write_bytes(saved.encode(data.draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))))
         samples.append(tw.Space.read(folder / name).sample(10, seed=1))
     assert samples[0] == samples[1] == samples[2]
+
+
+def test_an_empty_pcs_file_is_not_taken_for_a_scenario_that_names_another_file(tmp_path):
+    (tmp_path / "parameters.txt").write_text('x "--x " r (0, 1)')
+    (tmp_path / "empty.pcs").touch()
+    with pytest.raises(tw.InputError, match=r"empty\.pcs"):
+        tw.Space.read(tmp_path / "empty.pcs")

@@ -16,6 +16,7 @@ from tunewright.formats.pcs import read_pcs
 
 Kind = Literal["study", "scenario", "irace", "pcs", "configspace"]
 SUFFIXES: dict[str, Kind] = {".toml": "study", ".json": "configspace", ".yaml": "configspace", ".yml": "configspace"}
+SUFFIXES[".pcs"] = "pcs"
 STUDY_TABLE = re.compile(r"\[(parameters|target)\b")
 IRACE_LINE = re.compile(r"""\[(forbidden|global)|[^\s=<"']+\s*["']""")
 SCENARIO_LINE = re.compile(r"[\w.]+\s*(=|<<?-|\()")
