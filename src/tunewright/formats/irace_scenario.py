@@ -115,9 +115,7 @@ def _target(scenario: Scenario, files: _Files, bound: float) -> dict[str, Any]:
     meanings = PLACEHOLDERS | {"targetRunner": _program(files, "targetRunner", usual, scenario)}
     command = [PLACEHOLDER.sub(lambda found: meanings[found[1]], word) for word in words]
     target = {
-        "command": [_program(files, "targetRunnerLauncher", "", scenario)] * bool(launcher) + command
-        if launcher
-        else command,
+        "command": [_program(files, "targetRunnerLauncher", "", scenario), *command] if launcher else command,
         "protocol": "aclib" if is_aclib else "irace",
         "timeout": scenario.amount("targetRunnerTimeout") or "none",
     }

@@ -15,8 +15,13 @@ from tunewright.formats.irace_scenario import scenario_draft
 from tunewright.formats.pcs import read_pcs
 
 Kind = Literal["study", "scenario", "irace", "pcs", "configspace"]
-SUFFIXES: dict[str, Kind] = {".toml": "study", ".json": "configspace", ".yaml": "configspace", ".yml": "configspace"}
-SUFFIXES[".pcs"] = "pcs"
+SUFFIXES: dict[str, Kind] = {
+    ".toml": "study",
+    ".json": "configspace",
+    ".yaml": "configspace",
+    ".yml": "configspace",
+    ".pcs": "pcs",
+}
 STUDY_TABLE = re.compile(r"\[(parameters|target)\b")
 IRACE_LINE = re.compile(r"""\[(forbidden|global)|[^\s=<"']+\s*["']""")
 SCENARIO_LINE = re.compile(r"[\w.]+\s*(=|<<?-|\()")
@@ -24,7 +29,7 @@ SCENARIO_LINE = re.compile(r"[\w.]+\s*(=|<<?-|\()")
 
 def kind_of(path: Path) -> Kind:
     if path.is_dir():
-        known = next((name for name in ("scenario.txt",) if (path / name).exists()), "study.toml")
+        known = "scenario.txt" if (path / "scenario.txt").exists() else "study.toml"
         raise InputError(f"{path}: it is a folder; name the study file, such as {path / known}")
     if kind := SUFFIXES.get(path.suffix.lower()):
         return kind

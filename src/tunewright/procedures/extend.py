@@ -46,7 +46,7 @@ class _Extending(Redesign):
         shop, baseline = self.shop, self.shop.space.baseline
         self._retuned: dict[str, Config] = {}
         others = [name for name in shop.space.components if name not in self.components]
-        today = [name for name in others if name in shop.switched_on(baseline)]
+        today = [name for name in others if name in shop.space.switched_on(baseline)]
         self._today = shop.pins(on=today, off=[name for name in others if name not in today])
         starts = [baseline, *shop.earlier_answers()]
         base = shop.retune("Tuning today's design", self._pins([]), starts, FOR_TODAY * self.budget)

@@ -19,7 +19,6 @@ from tunewright.procedures.results import Compared, StudyStatus, Tuned
 from tunewright.procedures.run import Studied
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.status import reading, status
-from tunewright.runs.outcome import Status
 from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
 from tunewright.runs.store import Failure, Store
@@ -115,11 +114,7 @@ def _course(space: Space, store: Store, questions: Questions, question: Question
     objective = _objective(question)
     by_id, references = {run.id: run for run in store.every_run(question.version)}, store.references()
     runs = [by_id[at] for *_, at in questions.asked(question.id)]
-    capped = [run.outcome.status is Status.CAPPED for run in runs]
-    values = [
-        run.cutoff if cut else objective.against(run.outcome, references[run.key[1]])
-        for run, cut in zip(runs, capped, strict=True)
-    ]
+    values = [run.cap or objective.against(run.outcome, references[run.key[1]]) for run in runs]
     stride = len(runs) // MOST_CONFIGS + 1
     costs, mattered = [math.inf if each is None else objective.sign * each for each in values], None
     with suppress(InputError):  # The space may have changed since.

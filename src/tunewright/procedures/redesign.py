@@ -36,10 +36,10 @@ class Redesign:
         shop.reserve = int(FOR_WORTHS * self.budget)
 
     def on(self, config: Config) -> list[str]:
-        return [name for name in self.shop.switched_on(config) if name in self.components]
+        return [name for name in self.shop.space.switched_on(config) if name in self.components]
 
     def off(self, config: Config) -> list[str]:
-        return [name for name in self.components if name not in self.shop.switched_on(config)]
+        return [name for name in self.components if name not in self.shop.space.switched_on(config)]
 
     def say(self, title: str, text: str) -> None:
         self.shop.trials.explain(Step(title, text))

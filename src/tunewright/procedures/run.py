@@ -81,7 +81,7 @@ def run(
             if simplified and (own := simplified.verdict):  # The two tests share the answer's runs, and the test set.
                 confirming += simplified.confirmation_runs - min(verdict.blocks, own.blocks)
                 simplified = replace(simplified, verdict=replace(own, consulted=verdict.consulted or own.consulted))
-        kept = [name for name, off in setup.space.components.items() if best.get(name, off) != off]
+        kept = setup.space.switched_on(best)
         studied = Studied(
             best=best,
             verdict=verdict,

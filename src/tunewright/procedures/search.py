@@ -66,7 +66,7 @@ class Search:
     def run(self, budget: Budget, lookahead: int | None, afterwards: int) -> Found:
         if isinstance(budget, TimeBudget):
             is_spent = self._spend_time(budget, lookahead, afterwards)
-            counted = self._own()
+            counted = own = self._own()
         else:
             last = self._last_leg()
             is_answer = last and last.finished and budget <= min(last.terms["budget"], last.terms.get("made", budget))
@@ -74,7 +74,8 @@ class Search:
             if not last or not (is_answer or (is_resumed and lookahead in (None, last.terms["lookahead"]))):
                 last = self._begin_leg(budget, lookahead)
             self._complete(last, afterwards)
-            counted = self._own()[:budget]
+            own = self._own()
+            counted = own[:budget]
             is_spent = len(counted) == budget
         best, terms = self._questions.incumbent(self._question.id), self._questions.legs(self._question.id)[-1].terms
         assert best is not None
@@ -84,7 +85,7 @@ class Search:
             failures=sum(run.outcome.is_failure for run in counted),
             capped=sum(run.outcome.status is Status.CAPPED for run in counted),
             seconds=sum(run.outcome.charged for run in counted),
-            free_runs=len({run.id for run in self._own() + self._free}) - len(counted),
+            free_runs=len({run.id for run in own + self._free}) - len(counted),
             alternatives=terms.get("alternatives", []),
             relevance=terms.get("relevance", {}),
             is_spent=is_spent,
@@ -154,7 +155,7 @@ class Search:
         progress.begin("Tuning", budget, done=len(earlier), afterwards=afterwards)
         self._charge_afresh(earlier)
 
-        asked, pending = {(run.key, _cap_of(run)) for run in earlier}, deque[_Pending]()
+        asked, pending = {(run.key, run.cap) for run in earlier}, deque[_Pending]()
         made = told = len(earlier)
         repeats, on_record, fits, is_cut_short = 0, True, True, False
         while True:
@@ -184,7 +185,7 @@ class Search:
                 run = wait() if wait else self._runner.find(key, cap)
                 assert run
                 first_runs.see(run)
-                cost, is_capped = self._cost(run), bool(_cap_of(run))
+                cost, is_capped = self._cost(run), bool(run.cap)
                 # A stored run may say more than the cap would have, but the tuner must see what it saw the first time.
                 if trial.cap and (
                     cost >= trial.cap - 1e-9 if is_capped else cap and run.outcome.ok and cost > trial.cap
@@ -230,7 +231,7 @@ class Search:
                 self._allowance.charge(run.outcome)
 
     def _cost(self, run: Run) -> float:
-        return _cap_of(run) or self._bench.objective.cost(run.outcome, self._runner.instances[run.key[1]])
+        return run.cap or self._bench.objective.cost(run.outcome, self._runner.instances[run.key[1]])
 
     def _problem(self, leg: Leg, earlier: list[Run]) -> Problem:
         setup, evidence = self._bench.setup, []
@@ -238,9 +239,9 @@ class Search:
         for run in {run.id: run for run in self._free + earlier}.values():
             if run.id not in self._told:
                 text, instance, seed = run.key
-                trial = Trial(setup.space.validate(json.loads(text)), Block(number[instance], seed), _cap_of(run))
+                trial = Trial(setup.space.validate(json.loads(text)), Block(number[instance], seed), run.cap)
                 self._told[run.id] = trial, self._cost(run)
-            evidence += [self._told[run.id]] if self._capping or not _cap_of(run) else []
+            evidence += [self._told[run.id]] if self._capping or not run.cap else []
         return Problem(
             space=setup.space,
             budget=leg.terms["budget"],
@@ -291,10 +292,6 @@ class Search:
 
     def _own(self) -> list[Run]:
         return list({run.id: run for *_, run in self._asked()}.values())
-
-
-def _cap_of(run: Run) -> float | None:
-    return run.cutoff if run.outcome.status is Status.CAPPED else None
 
 
 def free_evidence(bench: Bench, question: Question) -> list[Run]:

@@ -51,9 +51,6 @@ class Workshop:
     def spare(self) -> int:
         return max(self.trials.left - self.reserve, 0)
 
-    def switched_on(self, config: Config) -> list[str]:
-        return [name for name, off in self.space.components.items() if config.get(name, off) != off]
-
     def pins(self, on: Iterable[str] = (), off: Iterable[str] = ()) -> Config:
         """A rate that is on is left free to be tuned."""
         switches = {name: True for name in on if isinstance(self.space.parameters[name], Component)}
@@ -63,7 +60,7 @@ class Workshop:
         """The same with these components switched, or None if the rules forbid it or it cannot be done."""
         kept = {name: value for name, value in config.items() if name not in on}
         found = self.changed(kept, self.pins(on, off))
-        return found if found and set(on) <= set(self.switched_on(found)) else None
+        return found if found and set(on) <= set(self.space.switched_on(found)) else None
 
     def changed(self, config: Config, changes: Config) -> Config | None:
         points, allowed = self.space.coding.fit_in([self._values | config | changes])
@@ -93,7 +90,7 @@ class Workshop:
         It leaves out the runs that used the component `without`, which would hold it to the optimum that they had.
         """
         known = [config for each in starts if each and (config := self.changed(each, pins))]
-        evidence = [each for each in self._evidence if without not in self.switched_on(each[0].config)]
+        evidence = [each for each in self._evidence if without not in self.space.switched_on(each[0].config)]
         before = len(evidence)
         tuner = self.drive(stage, partial(Auto, pins=pins, starts=known), runs, evidence)
         self._evidence += evidence[before:]

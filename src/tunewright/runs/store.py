@@ -35,6 +35,11 @@ class Run(NamedTuple):
     origin: Origin
     cutoff: float | None
 
+    @property
+    def cap(self) -> float | None:
+        """The lower bound on its time, if it was capped."""
+        return self.cutoff if self.outcome.status is Status.CAPPED else None
+
 
 class Failure(NamedTuple):
     status: str

@@ -75,6 +75,10 @@ class Space:
         """The parts of the algorithm that can be switched off, each with the value that does so."""
         return {name: each.off for name, each in self.parameters.items() if each.off is not NO_DEFAULT}
 
+    def switched_on(self, config: Config) -> list[str]:
+        """The components that this configuration uses."""
+        return [name for name, off in self.components.items() if config.get(name, off) != off]
+
     @property
     def doubts(self) -> list[str]:
         """The comparisons that a strict space would refuse."""

@@ -30,7 +30,8 @@ def standings(costs: Floats, blocks: Integers) -> Floats:
     np.maximum.at(high, blocks, costs)
     with np.errstate(invalid="ignore", over="ignore"):
         unit = (costs - low[blocks]) / (high - low)[blocks]  # Not finite in a block with a failure or no spread.
-        standardised = centred(unit, blocks) / np.sqrt(group_means(centred(unit, blocks) ** 2, blocks)[blocks])
+        apart = centred(unit, blocks)
+        standardised = apart / np.sqrt(group_means(apart**2, blocks)[blocks])
     return np.asarray(np.where(np.isfinite(standardised), scores + RAW_SHARE * (standardised - scores), scores))
 
 
