@@ -6,7 +6,7 @@ import tunewright as tw
 from tunewright.formats.configurations import parse_assignments
 from tunewright.formats.instance_lists import list_instances
 from tunewright.formats.instance_tables import read_values
-from tunewright.runs.command import assignments
+from tunewright.phrases import assignments
 
 PARAMETERS = """
 forbid = ["decay > 0.9 and ccmin == 0"]

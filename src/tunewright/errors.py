@@ -1,7 +1,7 @@
 """The errors that tunewright raises on purpose. Each message names its cause."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Any
 
@@ -39,3 +39,8 @@ def whole(name: str, value: Any, least: int, most: int | None = None) -> int:
         limits = f"from {least} to {most}" if most else f"of at least {least}"
         raise InputError(f"{name} = {value!r}; expected a whole number {limits}")
     return operator.index(value)
+
+
+def one_of(name: str, value: object, accepted: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in accepted:
+        raise InputError(f"{name} = {value!r}; {suggest(value, accepted)}")

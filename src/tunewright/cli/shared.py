@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 from cyclopts import Parameter
 
 from tunewright.errors import InputError, TunewrightError
+from tunewright.phrases import count
 
 if TYPE_CHECKING:
     from tunewright.study import Study
@@ -74,7 +75,7 @@ def opened(path: Path, *, store: Path | None = None, resumable: bool = False, **
 
 
 def show(result: object, text: str, *, json: bool) -> None:
-    from tunewright.report.terminal import printable
+    from tunewright.phrases import printable
 
     write(as_json(result) if json else printable(text) + "\n")
 
@@ -116,7 +117,7 @@ def write(text: str, encoding: str | None = None) -> None:
 
 
 def note(message: str) -> None:
-    from tunewright.report.terminal import printable
+    from tunewright.phrases import printable
 
     print(printable(message), file=sys.stderr)
 
@@ -131,7 +132,7 @@ def _summary(study: Study) -> str:
 
     status = study.status()
     failures = words.failures(status.failures) or "none"
-    lines = [f"Interrupted. The store holds {words.count(status.runs, 'run')}; failures: {failures}."]
+    lines = [f"Interrupted. The store holds {count(status.runs, 'run')}; failures: {failures}."]
     lines += [terminal.question_text(question) for question in status.questions[-1:]]
     return "\n".join([*lines, "Run the same command again to carry on."])
 

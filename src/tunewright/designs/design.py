@@ -6,6 +6,7 @@ import itertools
 import math
 import operator
 import string
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from tunewright import phrases
 from tunewright.designs import folds
 from tunewright.designs.blocking import block_numbers
 from tunewright.errors import InputError, suggest, whole
@@ -58,7 +60,7 @@ class Design:
         return len(self.matrix)
 
     def __repr__(self) -> str:
-        return f"Design({len(self)} runs, {len(self.names)} factors, {self.block_count} in blocks)"
+        return f"Design({len(self.names)} factors, {len(self)} runs in {phrases.count(self.block_count, 'block')})"
 
     def __add__(self, other: Design) -> Design:
         """The runs of both, with the other's in blocks of their own."""
@@ -183,8 +185,6 @@ class Design:
 
     def replicates_for(self, effect: float, *, power: float = 0.8, alpha: float = 0.05) -> int:
         """The fewest copies of this design that reach `power`."""
-        from bisect import bisect_left
-
         check_rates(effect, alpha, power)
         if self.power(effect, alpha=alpha) >= power:
             return 1

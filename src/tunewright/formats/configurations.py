@@ -12,7 +12,7 @@ from typing import Any
 from tunewright.designs.design import factor_names
 from tunewright.errors import InputError
 from tunewright.formats.text import blamed_on, read_text
-from tunewright.runs.command import as_text
+from tunewright.phrases import as_text
 from tunewright.runs.files import is_file
 from tunewright.space import Config, Space
 from tunewright.space.parameters import Listed

@@ -13,10 +13,10 @@ import numpy as np
 from tunewright.errors import InputError, suggest
 from tunewright.formats.column_roles import ORDER_COLUMNS, Roles, run_order, work_out
 from tunewright.formats.sheets import Sheet, same_name
+from tunewright.phrases import as_text, listing
 from tunewright.procedures.findings import RunTable, Step
-from tunewright.procedures.narration import level, listing
+from tunewright.procedures.narration import level
 from tunewright.procedures.trials import LEAST_INSTANCES_AS_UNITS
-from tunewright.runs.command import as_text
 from tunewright.stats.experiment import Experiment, Factor, Floats, numbered
 
 LOW_TO_HIGH = ("-", "\u2212", "low", "off", "no", "false", "0", "medium", "mid", "+", "high", "on", "yes", "true")

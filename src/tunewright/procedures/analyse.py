@@ -8,6 +8,7 @@ import numpy as np
 
 from tunewright.designs import Design
 from tunewright.errors import InputError
+from tunewright.phrases import listing
 from tunewright.procedures import narration
 from tunewright.procedures.analysis import Analyst
 from tunewright.procedures.findings import Analysed, Analysis, RunTable, Step
@@ -92,5 +93,5 @@ def _fold_advice(table: RunTable, analysis: Analysis) -> Iterator[Step]:
     if tangled and len(corners := x[np.all(np.abs(x) == 1, axis=1)]):
         design = Design.of(corners, [factor.name for factor in table.factors])
         if folded := design.best_fold(map(term_name, tangled)):
-            text = f"The best single fold repeats the runs with the levels of {narration.listing(folded, 40)} swapped."
+            text = f"The best single fold repeats the runs with the levels of {listing(folded, 40)} swapped."
             yield Step("Foldover", text, "design --fold")

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from tunewright.phrases import as_text, listing
 from tunewright.procedures.analysis import Analyst
-from tunewright.procedures.narration import level, listing
+from tunewright.procedures.narration import level
 from tunewright.procedures.optimum import Aim, Forecast
 from tunewright.procedures.region import Region
-from tunewright.runs.command import as_text
 from tunewright.space import Config
 from tunewright.stats.experiment import Factor, Floats
 

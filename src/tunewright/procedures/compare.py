@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tunewright.errors import InputError, suggest
+from tunewright.errors import InputError, one_of
 from tunewright.procedures.confirm import confirm, possible_blocks, usual_blocks
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.plain import plain
@@ -22,8 +22,7 @@ def compare(
     setup: Setup, given: Mapping[str, Mapping[str, Any]], budget: int | None, margin: Margin, on: str
 ) -> Compared:
     configs = _complete(setup.space, given)
-    if on not in ("test", "all"):
-        raise InputError(f"on = {on!r}; {suggest(on, ['test', 'all'])}")
+    one_of("on", on, ("test", "all"))
     split = setup.split(hold_out=True)
     if on == "all":
         split = Split([], one_of_each(split.all), "given")

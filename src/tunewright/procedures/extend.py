@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
-from tunewright.errors import InputError, suggest
+from tunewright.errors import InputError, one_of, suggest
+from tunewright.phrases import listing
 from tunewright.procedures.budgets import Budget
-from tunewright.procedures.narration import listing
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.redesign import FOR_RETUNING, Redesign, answered, workshop
 from tunewright.procedures.redesigns import Extended
@@ -23,8 +23,7 @@ MOST_PAIRS = 60
 def extend(
     setup: Setup, candidates: Sequence[str], budget: Budget, margin: Margin, confirm: int | None, strategy: str
 ) -> Extended:
-    if strategy not in STRATEGIES:
-        raise InputError(f"strategy = {strategy!r}; {suggest(strategy, STRATEGIES)}")
+    one_of("strategy", strategy, STRATEGIES)
     components, baseline = setup.space.components, setup.space.baseline
     for name in candidates:
         if components and name not in components:

@@ -9,7 +9,7 @@ import numpy as np
 
 from tunewright.space import Config, Space
 from tunewright.stats.experiment import Floats, numbered
-from tunewright.tuners.surrogate import Surrogate, one_thread
+from tunewright.tuners.surrogate import Surrogate, one_thread, sample_by_block
 
 LEAST_RUNS = 20
 MOST_RUNS = 3_000
@@ -47,7 +47,7 @@ def importance(space: Space, runs: Sequence[tuple[Config, object, float]], best:
     if len(runs) < LEAST_RUNS:
         return None
     rng, blocks = np.random.default_rng(0), numbered(block for _, block, _ in runs)
-    rows = np.lexsort((rng.random(len(runs)), rng.permutation(blocks.max() + 1)[blocks]))[:MOST_RUNS]
+    rows = sample_by_block(blocks, MOST_RUNS, rng)
     model = Surrogate(space.coding.levels, rng)
     with one_thread():
         points = space.coding.encode([runs[row][0] for row in rows])
@@ -58,8 +58,7 @@ def importance(space: Space, runs: Sequence[tuple[Config, object, float]], best:
 def _total_effects(space: Space, model: Surrogate, rng: np.random.Generator) -> list[Share]:
     """Jansen's estimator: how much the prediction moves when one parameter alone is drawn again."""
     count = max(min(POINTS, 6_000 // len(space.names)), 20)
-    cube = space.coding.sample(count, rng).cube
-    cube = np.where(np.isnan(cube), rng.random(cube.shape), cube)
+    cube = space.coding.sample(count, rng).filled(rng)
     redrawn = [np.where(np.arange(cube.shape[1]) == at, rng.random(cube.shape), cube) for at in range(cube.shape[1])]
     points, allowed = space.coding.place(np.vstack([cube, *redrawn]), {})
     draws = model.draw(points, DRAWS, spread=1).reshape(DRAWS, -1, count)

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from tunewright.phrases import assignments, listing
 from tunewright.procedures import narration, validation
 from tunewright.procedures.boxes import around, half_widths, narrowed, ranges
 from tunewright.procedures.composite import Composite
 from tunewright.procedures.confirm import confirm_best, possible_blocks, usual_blocks
 from tunewright.procedures.finalists import best_measured, race
 from tunewright.procedures.findings import Finalist, Modelled, Screened, Step, Validation
-from tunewright.procedures.narration import listing
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.optimum import Aim, Forecast, check_wishes
 from tunewright.procedures.options import ModelOptions, ScreenOptions
@@ -26,7 +26,6 @@ from tunewright.procedures.screening_plan import choose_layout
 from tunewright.procedures.setup import Bench, Setup
 from tunewright.procedures.surface_search import SurfaceSearch
 from tunewright.procedures.trials import Observation, Trials
-from tunewright.runs.command import assignments
 from tunewright.runs.questions import Question
 from tunewright.space import Config
 from tunewright.stats.linear import Fit

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from tunewright.phrases import as_text, count, listing
 from tunewright.procedures.checks import p_text
 from tunewright.procedures.findings import Analysis, Plan, Step
-from tunewright.runs.command import as_text
 from tunewright.stats.desirability import Desire
 from tunewright.stats.experiment import Factor
 from tunewright.stats.term_tests import kind_of
@@ -21,12 +21,6 @@ METHODS = {
     "sparse": "There are too few runs to fit every main effect, so only one that towers over the rest could be found",
     "Lenth": "With no repeats to give the error, Lenth's method took it from the small effects",
 }
-
-
-def listing(names: Iterable[object], most: int = 12) -> str:
-    words = list(map(str, names))
-    words = words if len(words) <= most else [*words[: most - 1], f"{len(words) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or "none"
 
 
 def level(factor: Factor, coded: float) -> str:
@@ -50,11 +44,10 @@ def pilot(response: str, runs: int, mean: float, noise: float, effect: float) ->
 
 
 def design(plan: Plan, wanted_power: float) -> Step:
-    text = f"{len(plan.factors)} factor{'s' * (len(plan.factors) > 1)} in {plan.runs:,} runs: "
-    text += f"{plan.blocks:,} block{'s' * (plan.blocks > 1)} of about {plan.runs_per_block}"
+    text = f"{count(len(plan.factors), 'factor')} in {plan.runs:,} runs: "
+    text += f"{count(plan.blocks, 'block')} of about {plan.runs_per_block}"
     text += " (the last cut short)" * (plan.runs < (plan.blocks - 0.3) * plan.runs_per_block)
-    text += f" on {plan.instances:,} "
-    text += f"instance{'s' * (plan.instances > 1)}, in random order. A block has {plan.design}. "
+    text += f" on {count(plan.instances, 'instance')}, in random order. A block has {plan.design}. "
     text += (
         f"The typical chance of finding a main effect of {plan.effect:.2g} standard deviations is {_chance(plan.power)}"
     )
@@ -141,7 +134,7 @@ def model(analysis: Analysis) -> Step:
     order = "a quadratic" if "square" in kinds else "an interaction" if "interaction" in kinds else "a linear"
     text = f"No term clearly changes {analysis.label} in this region. "
     if terms:
-        text = f"For {analysis.label}, {order} model with {len(terms)} term{'s' * (len(terms) > 1)} is left. "
+        text = f"For {analysis.label}, {order} model with {count(len(terms), 'term')} is left. "
     text += analysis.checks["lack of fit"].text
     if shape := analysis.canonical:
         inside = "inside" if max(map(abs, shape.coded.values())) <= 1 else "outside"

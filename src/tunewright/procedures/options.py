@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tunewright.errors import InputError, suggest, whole
+from tunewright.errors import InputError, one_of, whole
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.optimum import Wishes
 from tunewright.stats.power import check_rates
@@ -34,10 +34,9 @@ class ScreenOptions:
     transform: str = "auto"
 
     def __post_init__(self) -> None:
-        choices = {"fold": ["each", "after", "never"], "unit": ["auto", "instance", "seed"]}
-        for name, accepted in (choices | {"transform": ["auto", *POWERS]}).items():
-            if getattr(self, name) not in accepted:
-                raise InputError(f"{name} = {getattr(self, name)!r}; {suggest(getattr(self, name), accepted)}")
+        one_of("fold", self.fold, ("each", "after", "never"))
+        one_of("unit", self.unit, ("auto", "instance", "seed"))
+        one_of("transform", self.transform, ("auto", *POWERS))
         _check_counts(self)
         check_rates(self.size.amount, self.alpha, self.power)
 
@@ -67,8 +66,7 @@ class ModelOptions:
     transform: str = "auto"
 
     def __post_init__(self) -> None:
-        if self.order not in ORDERS:
-            raise InputError(f"order = {self.order!r}; {suggest(self.order, ORDERS)}")
+        one_of("order", self.order, ORDERS)
         if self.screening.size.is_percentage:
             raise InputError("model takes effect in standard deviations; screen first to give it as a percentage")
         object.__setattr__(self, "effect", self.screening.size.amount)

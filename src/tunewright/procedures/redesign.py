@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tunewright.errors import InputError
+from tunewright.phrases import count
 from tunewright.procedures.budgets import Budget, TimeBudget
 from tunewright.procedures.confirm import confirm_best, possible_blocks, usual_blocks
 from tunewright.procedures.findings import Step
@@ -136,7 +137,9 @@ def workshop(
             budget = trials.fit_to(budget)
         most = f"up to {max(budget // 2, 2 * usual_blocks(split, budget)):,}"
         then = "" if confirm == 0 else f", then {confirm or most} to confirm {split.where}"
-        setup.display.announce(f"{verb.capitalize()}ing: {budget:,} runs on {len(split.train):,} instances{then}.")
+        setup.display.announce(
+            f"{verb.capitalize()}ing: {count(budget, 'run')} on {count(len(split.train), 'instance')}{then}."
+        )
         bench.questions.answer(question.id, None)
         yield Workshop(trials, margin)
 

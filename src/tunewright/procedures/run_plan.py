@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from tunewright.errors import InputError
+from tunewright.phrases import listing
 from tunewright.procedures.budgets import Budget, TimeBudget
 from tunewright.procedures.confirm import usual_blocks
-from tunewright.procedures.narration import listing
 from tunewright.procedures.options import ScreenOptions
 from tunewright.procedures.region import Region
 from tunewright.procedures.screening_plan import Sizing, choose_layout

@@ -11,7 +11,7 @@ import numpy as np
 
 from tunewright import designs
 from tunewright.designs import Design
-from tunewright.errors import InputError, suggest, whole
+from tunewright.errors import InputError, one_of, whole
 from tunewright.procedures.region import Region
 from tunewright.stats.experiment import Factor
 
@@ -58,8 +58,7 @@ def lay_out(
     factors: Sequence[Factor], region: Region | None, responses: Sequence[str], options: SheetOptions
 ) -> Designed:
     """A choice that the design has no levels for is crossed with it: every run is made at each of its values."""
-    if options.kind not in KINDS:
-        raise InputError(f"kind = {options.kind!r}; {suggest(options.kind, KINDS)}")
+    one_of("kind", options.kind, KINDS)
     names = [factor.name for factor in factors]
     if taken := [name for name in (*names, *responses) if [*names, *responses, "run", "block"].count(name) > 1]:
         raise InputError(f"the sheet would have two columns named {taken[0]}")

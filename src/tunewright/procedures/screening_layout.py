@@ -16,6 +16,7 @@ from tunewright.designs.folds import rotation
 from tunewright.procedures.options import ScreenOptions
 from tunewright.procedures.region import Region
 from tunewright.space import Config
+from tunewright.space.configs import distinct
 from tunewright.stats.experiment import Floats, Term, parse_term
 
 ROMAN = {3: "III", 4: "IV", 5: "V", 6: "VI", 7: "VII", 8: "VIII"}
@@ -77,7 +78,7 @@ class Layout:
         for at in self._many:
             x[:, at] = rng.choice(np.linspace(-1, 1, len(self.region.factors[at].values)), 2, replace=False)
         x[:, self.numeric] = 0
-        return _distinct(self.region.runnable(x, rng))
+        return distinct(self.region.runnable(x, rng))
 
     @property
     def description(self) -> str:
@@ -112,15 +113,15 @@ class Layout:
             bent = rng.choice([-1.0, 1.0], (pairs, len(factors)))
             bent[:, self.numeric] *= [self._mask(number * pairs + row) for row in range(pairs)]
             for at in (at for at in self.numeric if len(factors[at].values) > 3):
-                count = len(
-                    factors[at].values
-                )  # An ordinal's inner values need not lie on any curve, so all get a turn.
+                # An ordinal's inner values need not lie on any curve, so all get a turn.
+                count = len(factors[at].values)
                 bent[:, at] = np.where(bent[:, at], bent[:, at], rng.choice(np.linspace(-1, 1, count)[1:-1], pairs))
             x = np.vstack([x, bent, -bent])
         for at in self._many:
             x[:, at] = _shared_out(len(factors[at].values), x, rng)
         centre = self.centre(number) if self._centred else []
-        return _distinct([*self.region.runnable(x, rng), *centre])
+        # With the same seed, the same setting gives the same result, which must not count twice.
+        return distinct([*self.region.runnable(x, rng), *centre])
 
 
 def _shared_out(values: int, x: Floats, rng: np.random.Generator) -> Floats:
@@ -128,8 +129,3 @@ def _shared_out(values: int, x: Floats, rng: np.random.Generator) -> Floats:
     orders = rng.permuted(np.tile(rng.permutation(values)[np.arange(len(x)) % values], (40, 1)), axis=1)
     overlap = [np.sum(((order == np.arange(values)[:, None]) @ x) ** 2) for order in orders]
     return np.asarray(2 * orders[np.argmin(overlap)] / (values - 1) - 1)
-
-
-def _distinct(configs: Sequence[Config]) -> list[Config]:
-    """With the same seed, the same setting gives the same result, which must not count twice."""
-    return list({tuple(config.items()): config for config in configs}.values())

@@ -6,17 +6,17 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from tunewright.errors import InputError, suggest
+from tunewright.errors import one_of
+from tunewright.phrases import listing
 from tunewright.procedures.budgets import Budget
-from tunewright.procedures.narration import listing
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.redesign import FOR_RETUNING, Redesign, answered, workshop
 from tunewright.procedures.redesigns import Change, Simplified
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.workshop import FIRST_DUEL_BLOCKS
 from tunewright.space import Config
+from tunewright.space.configs import distinct
 from tunewright.tuners import find_tuner
-from tunewright.tuners.ledger import distinct
 
 STRATEGIES = ("search", "backward", "collective")
 FOR_FIRST_TUNING = 0.3
@@ -27,8 +27,7 @@ LAPS_FOR_AN_EXECUTION = 10**7
 def simplify(
     setup: Setup, budget: Budget, margin: Margin, confirm: int | None, strategy: str, executions: int
 ) -> Simplified:
-    if strategy not in STRATEGIES:
-        raise InputError(f"strategy = {strategy!r}; {suggest(strategy, STRATEGIES)}")
+    one_of("strategy", strategy, STRATEGIES)
     options = {"strategy": strategy, "executions": executions if strategy == "collective" else None}
     with workshop(setup, "simplify", budget, margin, confirm, options) as shop:
         work = _Simplifying(shop, list(setup.space.components), margin, confirm)

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from tunewright.errors import InputError
+from tunewright.phrases import count
 from tunewright.runs.files import digest
 from tunewright.runs.instances import Instance
 from tunewright.tuners import Block
@@ -37,7 +38,7 @@ class Split:
     def where(self) -> str:
         """Where verdicts are made, in words."""
         return {
-            "given": f"on {len(self.test)} test instances",
+            "given": f"on {count(len(self.test), 'test instance')}",
             "held out": f"on {len(self.test)} held-out instances",
             "seeds": "with fresh seeds, since there are too few instances to hold any out",
         }[self.kind]
@@ -61,11 +62,11 @@ def split_instances(train: list[Instance], test: list[Instance] | None, *, hold_
     if not hold_out or len(distinct) < 2 * LEAST_HELD_OUT:
         return Split(train, train, "seeds")
     shuffled = sorted(distinct, key=lambda each: digest(each.content if each.files else each.name))
-    count = max(LEAST_HELD_OUT, round(HELD_OUT_SHARE * len(distinct)))
-    chosen = shuffled[:count]
+    size = max(LEAST_HELD_OUT, round(HELD_OUT_SHARE * len(distinct)))
+    chosen = shuffled[:size]
     if distinct[0].properties:  # Evenly along the properties, so that no size is missing from either side.
         shuffled.sort(key=lambda each: [(isinstance(fact, str), fact) for fact in each.properties.values()])
-        chosen = [shuffled[int((at + 0.5) * len(shuffled) / count)] for at in range(count)]
+        chosen = [shuffled[int((at + 0.5) * len(shuffled) / size)] for at in range(size)]
     held = {each.content for each in chosen}
     kept = [each for each in train if each.content not in held]
     return Split(kept, [each for each in distinct if each.content in held], "held out")

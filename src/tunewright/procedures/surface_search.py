@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+from tunewright.phrases import listing
 from tunewright.procedures import narration
 from tunewright.procedures.analysis import Analyst
 from tunewright.procedures.boxes import around, half_widths, open_edges, ranges
@@ -12,7 +13,6 @@ from tunewright.procedures.checks import ALARM
 from tunewright.procedures.composite import Composite, reusable
 from tunewright.procedures.finalists import best_measured
 from tunewright.procedures.findings import Step
-from tunewright.procedures.narration import listing
 from tunewright.procedures.optimum import Aim, Forecast
 from tunewright.procedures.options import ModelOptions
 from tunewright.procedures.region import Region

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tunewright.phrases import count
 from tunewright.procedures.budgets import Budget, TimeBudget
 from tunewright.procedures.confirm import confirm_best, possible_blocks, usual_blocks
 from tunewright.procedures.objective import Margin
@@ -65,7 +66,7 @@ def tune(
 def _announce(bench: Bench, budget: Budget, tuner: str, confirmation: int, stored: int) -> None:
     split = bench.split
     size, stored = (f"{budget:,} runs", min(stored, budget)) if isinstance(budget, int) else (str(budget), stored)
-    plan = f"Tuning with {tuner}: {size} on {len(split.train):,} instance{'s' * (len(split.train) > 1)}"
+    plan = f"Tuning with {tuner}: {size} on {count(len(split.train), 'instance')}"
     plan += f" ({stored:,}{' runs' * isinstance(budget, TimeBudget)} are stored)" if stored else ""
     bench.setup.display.announce(plan + (f", then {confirmation:,} to confirm {split.where}." if confirmation else "."))
 

@@ -17,6 +17,7 @@ from tunewright.procedures.findings import Validation
 from tunewright.procedures.optimum import Forecast
 from tunewright.procedures.setup import Bench
 from tunewright.space import Config
+from tunewright.space.configs import distinct
 from tunewright.stats.linear import Fit
 from tunewright.stats.paired import Estimate
 from tunewright.stats.units import across_units
@@ -28,7 +29,7 @@ USUAL_BLOCKS = 10
 def new_settings(forecast: Forecast, optimum: Config, seed: int) -> dict[str, Config]:
     rng, region = np.random.default_rng([seed, 8]), forecast.region
     drawn = region.runnable(rng.uniform(-1, 1, (4 * NEW_POINTS, len(region.factors))), rng)
-    fresh = [each for at, each in enumerate(drawn) if each != optimum and each not in drawn[:at]][:NEW_POINTS]
+    fresh = [each for each in distinct(drawn) if each != optimum][:NEW_POINTS]
     return {"optimum": optimum} | {f"new setting {number}": config for number, config in enumerate(fresh, 1)}
 
 

@@ -15,10 +15,11 @@ from tunewright.procedures.objective import Margin
 from tunewright.procedures.search import free_evidence
 from tunewright.procedures.trials import Trials
 from tunewright.space import Component, Config
+from tunewright.space.configs import distinct, key
 from tunewright.stats.paired import Estimate, across_seeds
 from tunewright.tuners import Block, Problem, Trial, Tuner, TunerFactory
 from tunewright.tuners.auto import Auto
-from tunewright.tuners.ledger import Ledger, distinct, key
+from tunewright.tuners.ledger import Ledger
 
 AT_ONCE = 20
 FIRST_DUEL_BLOCKS = 8

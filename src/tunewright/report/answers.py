@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+from tunewright.phrases import assignments, count, listing
 from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screened
 from tunewright.procedures.history import Result
-from tunewright.procedures.narration import listing
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, StudyStatus, Tuned, Verdict
 from tunewright.procedures.run import Studied
 from tunewright.report import words
-from tunewright.runs.command import assignments
 from tunewright.space import Config
 
 MOST_CHANGES = 8
@@ -21,12 +20,12 @@ MOST_CHANGES = 8
 def answer(result: Result | Analysed) -> list[str]:
     match result:
         case Tuned():
-            found = f"Tuning with {words.count(result.runs, 'run')} {_changes(result.baseline, result.best)}."
+            found = f"Tuning with {count(result.runs, 'run')} {_changes(result.baseline, result.best)}."
             return [found, *_judged(result.verdict)]
         case Studied():
             return [_studied(result), *_judged(result.verdict)]
         case Compared():
-            compared = f"{listing(result.configs)} were compared in {words.count(result.runs, 'run')}."
+            compared = f"{listing(result.configs)} were compared in {count(result.runs, 'run')}."
             return [f"The configurations {compared}", *_judged(result.verdict)]
         case Simplified() | Extended():
             return _redesigned(result)
@@ -45,7 +44,7 @@ def answer(result: Result | Analysed) -> list[str]:
 def unanswered(status: StudyStatus) -> list[str]:
     return [
         "No question has been answered in full yet.",
-        f"The store holds {words.count(status.runs, 'run')}; failures: {words.failures(status.failures) or 'none'}.",
+        f"The store holds {count(status.runs, 'run')}; failures: {words.failures(status.failures) or 'none'}.",
         "Run the same command again to carry on." if status.runs else "Begin with run, or with a single question.",
     ]
 
@@ -72,7 +71,7 @@ def components_answer(studied: Studied) -> list[str]:
 
 
 def _studied(studied: Studied) -> str:
-    found = f"A study of {words.count(studied.runs, 'run')} {_changes(studied.baseline, studied.best)}"
+    found = f"A study of {count(studied.runs, 'run')} {_changes(studied.baseline, studied.best)}"
     if (simplified := studied.simplified) and simplified.removed and simplified.best == studied.best:
         is_sure = simplified.proven or not simplified.verdict
         found += f"; {listing(simplified.removed)} can {'go' if is_sure else 'perhaps go, but that is not proven'}"
@@ -93,7 +92,7 @@ def _judged(verdict: Verdict | None) -> list[str]:
         return ["It was not tested against the baseline.", "Its gain on unseen instances is therefore unknown."]
     if not verdict.blocks:
         return ["The baseline therefore stands.", "No test was needed, so the test instances remain unspent."]
-    where = words.count(verdict.instances, "unseen instance" if verdict.unseen else "instance")
+    where = count(verdict.instances, "unseen instance" if verdict.unseen else "instance")
     new, old = words.means(verdict)
     change = "" if math.isnan(verdict.relative) else f" ({words.number(verdict.relative, signed=True, digits=3)}%)"
     claim = f"On {where}, {words.headline(verdict)}: the mean {verdict.response} is {new} against {old}{change}."
@@ -145,7 +144,7 @@ def _screened(screened: Screened) -> list[str]:
     return [
         _matter(screened.important, len(plan.factors), "parameter", response),
         _largest(analysis),
-        f"In {words.count(screened.runs, 'run')}, {power}, {'; '.join(rest) or 'every parameter showed one'}.",
+        f"In {count(screened.runs, 'run')}, {power}, {'; '.join(rest) or 'every parameter showed one'}.",
     ]
 
 
@@ -175,7 +174,7 @@ def _matter(important: list[str], among: int, noun: str, response: str) -> str:
     if not important:
         return f"No {noun} clearly changes {response}."
     verb = "matters" if len(important) == 1 else "matter"
-    return f"Of {words.count(among, noun)}, {len(important)} {verb} for {response}: {listing(important)}."
+    return f"Of {count(among, noun)}, {len(important)} {verb} for {response}: {listing(important)}."
 
 
 def _largest(analysis: Analysis | None) -> str:

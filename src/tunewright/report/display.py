@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from tunewright.phrases import assignments
 from tunewright.report import words
-from tunewright.runs.command import assignments
 from tunewright.runs.progress import Display, Progress, Running
 
 if TYPE_CHECKING:

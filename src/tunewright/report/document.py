@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from tunewright.phrases import as_text
 from tunewright.report import words
-from tunewright.runs.command import as_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

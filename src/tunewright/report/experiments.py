@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from tunewright.phrases import count, listing
 from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screened
-from tunewright.procedures.narration import listing
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.run import Studied
 from tunewright.procedures.run_sheet import Designed
@@ -30,7 +30,7 @@ def screened_text(screened: Screened) -> str:
 
 
 def modelled_text(modelled: Modelled, command: str | None) -> str:
-    spent = f"The best configuration after {words.count(modelled.runs, 'run')}"
+    spent = f"The best configuration after {count(modelled.runs, 'run')}"
     spent += f", and {modelled.free_runs:,} of the screening" if modelled.free_runs else ""
     notes = [f"It is {modelled.finalists[0].name}."]
     notes += ["A quadratic does not describe this surface, so trust the verdict and not the model."] * (
@@ -54,7 +54,7 @@ def redesigned_text(result: Simplified | Extended) -> str:
             result.fixable
         )
     design = best_text(
-        f"The design after {words.count(result.runs, 'run')}",
+        f"The design after {count(result.runs, 'run')}",
         result.baseline,
         result.best,
         None,
@@ -74,7 +74,7 @@ def studied_text(studied: Studied, command: str | None) -> str:
         scope = "That is over the whole ranges; near the best setting it may be otherwise."
         notes.append(f"Screening: {answer(studied.screened)[0]} {scope}")
     notes += [f"Components: {' '.join(components_answer(studied))}"] if studied.simplified else []
-    spent = f"The best configuration after {words.count(studied.runs, 'run')}"
+    spent = f"The best configuration after {count(studied.runs, 'run')}"
     return best_text(spent, studied.baseline, studied.best, command, notes, studied.verdict)
 
 
@@ -88,7 +88,7 @@ def analysed_text(analysed: Analysed) -> str:
 
 
 def designed_text(designed: Designed) -> str:
-    text = f"{words.count(len(designed.rows), 'run')} in {words.count(designed.blocks, 'block')}"
+    text = f"{count(len(designed.rows), 'run')} in {count(designed.blocks, 'block')}"
     text += (
         f", of resolution {ROMAN.get(int(designed.resolution), designed.resolution)}. " if designed.resolution else ". "
     )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tunewright.phrases import count, listing
 from tunewright.procedures.findings import Modelled, Screened
 from tunewright.procedures.history import Answer, Result
-from tunewright.procedures.narration import listing
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, Tuned, Verdict
 from tunewright.procedures.run import Studied
@@ -27,7 +27,7 @@ def methods(asked: Answer) -> str:
     (own, version), *others = asked.software.items()
     tools = f"We used {own} {version} ({', '.join(' '.join(each) for each in others)})"
     tools += "" if asked.seed is None else f" with seed {asked.seed}"
-    tools += f" and {words.count(asked.instances, 'training instance')}." if asked.instances else "."
+    tools += f" and {count(asked.instances, 'training instance')}." if asked.instances else "."
     blocks = "Configurations were compared within blocks, each an instance and a seed."
     return " ".join([tools, *_objective(asked), blocks, *_sentences(asked.result)])
 
@@ -46,28 +46,26 @@ def _sentences(result: Result | None) -> list[str]:
     match result:
         case Studied():
             stages = (line for each in (result.screened, result.tuned, result.simplified) for line in _sentences(each))
-            total = f"The budget was {result.time or words.count(result.budget, 'run')}."
+            total = f"The budget was {result.time or count(result.budget, 'run')}."
             return [total, *stages, *_test(result.verdict, "The final configuration", "the defaults")]
         case Screened():
             plan, blocks = result.plan, len(result.table.block_names) if result.table else 0
             return [
-                f"{words.count(len(plan.factors), 'factor')} were screened in {words.count(result.runs, 'run')} "
-                f"({plan.design}; {words.count(blocks, 'block')}), at a level of {plan.alpha:g} and with a power "
+                f"{count(len(plan.factors), 'factor')} were screened in {count(result.runs, 'run')} "
+                f"({plan.design}; {count(blocks, 'block')}), at a level of {plan.alpha:g} and with a power "
                 f"of {min(plan.power, 0.99):.2f} for a main effect of {plan.effect:.2g} standard deviations."
             ]
         case Modelled():
             names = listing(each.name for each in result.factors)
             fitted = f"A response surface in {names} was fitted to central composite designs" * bool(result.table)
-            raced = f"the best settings were raced on fresh runs, in {words.count(result.runs, 'run')} together."
+            raced = f"the best settings were raced on fresh runs, in {count(result.runs, 'run')} together."
             chosen = f"{fitted}, and {raced}" if fitted else raced.capitalize()
             return [*_sentences(result.screening), chosen, *_test(result.verdict, "The winner", "the defaults")]
         case Tuned():
             method = TUNERS.get(result.tuner, f"our own tuner, {result.tuner}")
             capped = f", of which {result.capped:,} were capped" * bool(result.capped)
-            tuned = f"The parameters were tuned in {words.count(result.runs, 'run')}{capped}, by {method}."
-            tuned += f" Another {words.count(result.free_runs, 'stored run')} served as evidence." * bool(
-                result.free_runs
-            )
+            tuned = f"The parameters were tuned in {count(result.runs, 'run')}{capped}, by {method}."
+            tuned += f" Another {count(result.free_runs, 'stored run')} served as evidence." * bool(result.free_runs)
             return [tuned, *_test(result.verdict, "The tuned configuration", "the defaults")]
         case Simplified() | Extended():
             is_smaller = isinstance(result, Simplified)
@@ -78,7 +76,7 @@ def _sentences(result: Result | None) -> list[str]:
             test = _test(result.verdict, "That design", words.spoken(result.names[0]))
             claim = "a loss within the margin" if is_smaller else "a gain"
             test += [f"The test {'showed' if result.proven else 'did not show'} {claim}."] * bool(test)
-            return [f"{choice} ({words.count(result.runs, 'run')}).", *test]
+            return [f"{choice} ({count(result.runs, 'run')}).", *test]
         case Compared():
             first, *rest = result.configs
             holm = [f"Holm's correction was applied for {len(rest)} comparisons."] * (len(rest) > 1)
@@ -89,11 +87,11 @@ def _sentences(result: Result | None) -> list[str]:
 def _test(verdict: Verdict | None, subject: str, rival: str) -> list[str]:
     if not verdict or not verdict.blocks:
         return []
-    where = words.count(verdict.instances, "instance") + " that no search had seen" * verdict.unseen
+    where = count(verdict.instances, "instance") + " that no search had seen" * verdict.unseen
     test = f"by a two-sided paired t-test with the {verdict.unit} as the unit"
     looks = f" The test set has served for {verdict.consulted} verdicts." * (verdict.consulted > 1)
     return [
-        f"{subject} was compared with {rival} in {words.count(verdict.blocks, 'paired run')} on {where}, "
+        f"{subject} was compared with {rival} in {count(verdict.blocks, 'paired run')} on {where}, "
         f"{'exactly' if verdict.unit == 'exact' else test}, "
         f"and with a margin of {words.number(verdict.margin)} in {verdict.response}.{looks}"
     ]

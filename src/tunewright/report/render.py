@@ -16,10 +16,10 @@ from markupsafe import Markup
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from tunewright.phrases import printable
 from tunewright.report.document import Chart, Document, Section, Table
 from tunewright.report.plots.style import STYLE
 from tunewright.report.tables import to_csv
-from tunewright.report.terminal import printable
 from tunewright.report.writing import write_file
 from tunewright.version import VERSION
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
+from tunewright.phrases import assignments, count
 from tunewright.procedures.findings import Analysed, Analysis, Modelled, RunTable, Screened
 from tunewright.procedures.history import Answer, History
 from tunewright.procedures.redesigns import Extended, Simplified
@@ -16,7 +17,6 @@ from tunewright.report.document import Chart, Document, Section, Table
 from tunewright.report.methods import methods
 from tunewright.report.plots import components, effects, runs, searches, surfaces
 from tunewright.report.plots.diagnostics import diagnostics
-from tunewright.runs.command import assignments
 from tunewright.space import Space
 
 TITLES = {"tune": "Tuning", "compare": "Comparison", "screen": "Screening", "model": "Modelling"}
@@ -47,7 +47,7 @@ def of_study(title: str, history: History) -> Document:
     sections += [_failures(history)] if history.failures else []
     sections += [_methods(history.answers, history.space)] if history.answers else []
     status = history.status
-    held = f"The store holds {words.count(status.runs, 'run')}, which took {words.duration(status.target_seconds)}."
+    held = f"The store holds {count(status.runs, 'run')}, which took {words.duration(status.target_seconds)}."
     sections.append(Section("Store", [held], [summaries.questions(status)] * bool(status.questions)))
     if not history.answers or history.answers[0].is_stage:
         return Document(title, unanswered(status), "", sections)
@@ -89,7 +89,7 @@ def _question(asked: Answer, text: list[str], history: History) -> Section:
     parts += _verdicts([result.verdict] if result.verdict else [])
     if asked.course and asked.course.values:
         charts = [searches.progress(asked.course), searches.choices(asked.course, history.space)]
-        spent = f"The tuner {result.tuner} made {words.count(result.runs, 'run')}, of which {result.failures:,} failed."
+        spent = f"The tuner {result.tuner} made {count(result.runs, 'run')}, of which {result.failures:,} failed."
         spent += f" The {result.capped:,} that were capped are drawn at their caps." if result.capped else ""
         parts.append(Section("Search", [" ".join([spent, *result.notes])], charts))
         if mattered := asked.course.importance:

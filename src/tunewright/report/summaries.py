@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from tunewright.phrases import assignments, listing, shown
 from tunewright.procedures.findings import Analysis, Modelled, Plan, Screened
 from tunewright.procedures.importance import Share
-from tunewright.procedures.narration import level, listing
+from tunewright.procedures.narration import level
 from tunewright.procedures.redesigns import Redesigned, Simplified
 from tunewright.procedures.results import StudyStatus, Verdict
 from tunewright.report.document import Probability, Table
-from tunewright.runs.command import assignments, shown
 from tunewright.space import Config, Space
 from tunewright.space.parameters import Numeric
 from tunewright.stats.desirability import Desire

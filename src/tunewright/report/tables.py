@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from tunewright.report.terminal import printable
+from tunewright.phrases import printable
 from tunewright.report.writing import write_file
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
+from tunewright.phrases import assignments, count, shown
 from tunewright.procedures.results import Checked, Compared, QuestionStatus, StudyStatus, Tuned, Verdict
 from tunewright.report import words
-from tunewright.runs.command import assignments, shown
 from tunewright.space import Config
-
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    """A target's output or a file's name must not steer the terminal."""
-    return CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def tuned_text(tuned: Tuned, command: str | None) -> str:
-    spent = f"The best configuration after {words.count(tuned.runs, 'run')}"
+    spent = f"The best configuration after {count(tuned.runs, 'run')}"
     spent += f", of which {tuned.failures:,} failed" if tuned.failures else ""
     spent += f", with {tuned.capped:,} capped" if tuned.capped else ""
     spent += f", and {tuned.free_runs:,} more from the store" if tuned.free_runs else ""
@@ -60,7 +52,7 @@ def compared_text(compared: Compared) -> str:
     configs = aligned([(name, assignments(config)) for name, config in compared.configs.items()])
     several = len(compared.verdicts) > 1
     return paragraphs(
-        f"Compared in {words.count(compared.runs, 'run')}:\n{configs}",
+        f"Compared in {count(compared.runs, 'run')}:\n{configs}",
         *map(verdict_text, compared.verdicts.values()),
         f"Intervals and p-values carry Holm's correction for {len(compared.verdicts)} comparisons."
         if several
@@ -70,12 +62,12 @@ def compared_text(compared: Compared) -> str:
 
 def checked_text(checked: Checked) -> str:
     test = {
-        "given": words.count(checked.test_instances, "test instance"),
+        "given": count(checked.test_instances, "test instance"),
         "held out": f"{checked.test_instances} held out for the verdict",
         "seeds": "too few to hold any out, so verdicts will rest on fresh seeds",
     }[checked.test_kind]
-    train = words.count(checked.train_instances, "training instance")
-    study = f"{words.count(checked.parameters, 'parameter')}; {train}; {test}."
+    train = count(checked.train_instances, "training instance")
+    study = f"{count(checked.parameters, 'parameter')}; {train}; {test}."
     run = [("Baseline", assignments(checked.config)), ("Instance", checked.instance), ("Seed", str(checked.seed))]
     run += [("Command", checked.command)] if checked.command else []
     cpu = "" if checked.cpu is None else f", {checked.cpu:.3g} s CPU"
@@ -102,7 +94,7 @@ def status_text(status: StudyStatus) -> str:
         facts.append(
             (
                 "Outdated",
-                f"{words.count(status.outdated_runs, 'run')} of other versions of the target, kept but not used",
+                f"{count(status.outdated_runs, 'run')} of other versions of the target, kept but not used",
             )
         )
     return paragraphs(f"{status.store}\n{aligned(facts)}", *map(question_text, status.questions))

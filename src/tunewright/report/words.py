@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
+from tunewright.phrases import count
 from tunewright.procedures.results import Verdict
 
 SPOKEN = {
@@ -23,10 +24,6 @@ def number(value: float, *, signed: bool = False, digits: int = 4) -> str:
         return "unknown"
     sign = "+" if signed and value else ""
     return f"{value:{sign},.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:{sign}.{digits}g}"
-
-
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -9,10 +9,10 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from decimal import Decimal
 from typing import Any, Literal
 
-from tunewright.errors import InputError, suggest, whole
+from tunewright.errors import InputError, one_of, suggest, whole
+from tunewright.phrases import as_text, shown
 from tunewright.runs.files import digest
 from tunewright.runs.protocols import PROTOCOLS
 from tunewright.space import Component, Config, Parameter, Space
@@ -60,8 +60,8 @@ class Template:
         self.words = split(text, "the command") if isinstance(text, str) else [os.fspath(each) for each in text]
         if not self.words:
             raise InputError("the command is empty")
-        if command.protocol is not None and command.protocol not in PROTOCOLS:
-            raise InputError(f"protocol = {command.protocol!r}; {suggest(command.protocol, PROTOCOLS)}")
+        if command.protocol is not None:
+            one_of("protocol", command.protocol, PROTOCOLS)
         protocol = PROTOCOLS.get(command.protocol or "")
         is_bare = not any({"instance", "parameters"} & set(_names(word)) for word in self.words)
         self._joins_specifics = is_bare and command.protocol == "paramils"
@@ -146,22 +146,6 @@ def split(text: str, label: str) -> list[str]:
         return list(lexer)
     except ValueError as error:
         raise InputError(f"{label} {text!r} cannot be split into arguments: {str(error).lower()}") from None
-
-
-def as_text(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    text = str(value)
-    return format(Decimal(text), "f") if isinstance(value, float) and "e" in text else text
-
-
-def shown(value: Any) -> str:
-    """For people, who need no decimal point to know a real number."""
-    return as_text(value).removesuffix(".0") if isinstance(value, float) else as_text(value)
-
-
-def assignments(config: Config) -> str:
-    return ", ".join(f"{name}={shown(value)}" for name, value in config.items())
 
 
 def _syntax(word: str) -> re.Pattern[str]:

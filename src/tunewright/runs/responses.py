@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from tunewright.errors import InputError, suggest
+from tunewright.errors import InputError, one_of, suggest
 from tunewright.runs.outcome import Status, UnusableResultError
 
 UNNAMED = "cost"
@@ -61,10 +61,9 @@ class Response:
     par: float | None = None
 
     def __post_init__(self) -> None:
-        if self.goal not in ("min", "max"):
-            raise InputError(f"goal = {self.goal!r}; {suggest(self.goal, ['min', 'max'])}")
-        if self.measure not in (None, "wall", "cpu"):
-            raise InputError(f"measure = {self.measure!r}; {suggest(self.measure, ['wall', 'cpu'])}")
+        one_of("goal", self.goal, ("min", "max"))
+        if self.measure is not None:
+            one_of("measure", self.measure, ("wall", "cpu"))
         if sum(each is not None for each in (self.pattern, self.json, self.measure)) > 1:
             raise InputError("give only one of pattern, json and measure")
         if self.penalty is not None and not (isinstance(self.penalty, int | float) and math.isfinite(self.penalty)):

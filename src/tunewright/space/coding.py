@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tunewright.errors import InputError
+from tunewright.space.configs import Config
 from tunewright.space.expressions import Expression
-from tunewright.space.parameters import Choice, Component, Config, Floats, Listed
+from tunewright.space.parameters import Choice, Component, Floats, Listed
 from tunewright.space.slots import Slot
 
 MOST_REJECTIONS = 200_000
@@ -37,6 +38,10 @@ class Points:
 
     def configs(self) -> list[Config]:
         return [_config(self.coding.columns, row) for row in self.codes.tolist()]
+
+    def filled(self, rng: np.random.Generator) -> Floats:
+        """The cube, with a random position for each inactive parameter."""
+        return np.where(np.isnan(self.cube), rng.random(self.cube.shape), self.cube)
 
     def distinct(self) -> Points:
         """The first row of each configuration, in order."""

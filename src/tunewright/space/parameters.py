@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from tunewright.errors import InputError, suggest, whole
 
-Config: TypeAlias = dict[str, Any]
 Floats: TypeAlias = NDArray[np.float64]
 Bound: TypeAlias = float | Floats
 

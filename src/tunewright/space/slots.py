@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from tunewright.errors import InputError
+from tunewright.space.configs import Config
 from tunewright.space.expressions import Expression, compile_expression
-from tunewright.space.parameters import Config, Listed, Numeric, Parameter
+from tunewright.space.parameters import Listed, Numeric, Parameter
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ import numpy as np
 
 from tunewright.errors import InputError, suggest
 from tunewright.space.coding import Coding
+from tunewright.space.configs import Config
 from tunewright.space.expressions import compile_expression
-from tunewright.space.parameters import NO_DEFAULT, Config, Parameter
+from tunewright.space.parameters import NO_DEFAULT, Parameter
 from tunewright.space.slots import Slot
 
 MOST_PARAMETERS = 2_000

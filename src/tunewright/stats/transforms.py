@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri, exprel, stdtrit
 
-from tunewright.errors import InputError, suggest
+from tunewright.errors import InputError, one_of
 from tunewright.stats.experiment import Floats
 from tunewright.stats.linear import Fit
 
@@ -27,8 +27,7 @@ class Transform:
 
     @classmethod
     def named(cls, name: str, y: Floats) -> Transform:
-        if name not in POWERS:
-            raise InputError(f"transform = {name!r}; {suggest(name, ['auto', *POWERS])}")
+        one_of("transform", name, POWERS)
         if name != "none" and y.min() < 0:
             raise InputError(f"transform = {name!r} needs values that are not negative, but one is {y.min():g}")
         return cls(POWERS[name], 0.0 if name == "none" else _shift(y))

@@ -14,9 +14,9 @@ import numpy as np
 
 from tunewright.space import Config
 from tunewright.space.coding import Points
+from tunewright.space.configs import Key, distinct, key
 from tunewright.stats import paired
 from tunewright.stats.experiment import Floats, numbered
-from tunewright.tuners.ledger import Key, distinct, key
 from tunewright.tuners.protocol import Block, Problem, Trial
 from tunewright.tuners.surrogate import Surrogate, one_thread
 
@@ -40,10 +40,8 @@ class Auto:
 
     def __init__(self, problem: Problem, pins: Config | None = None, starts: Sequence[Config] | None = None) -> None:
         """With `pins`, it tunes the other parameters from `starts`, and learns from evidence with any values."""
-        self._pins, self._starts = (
-            pins or {},
-            distinct([problem.space.baseline, *problem.starts]) if starts is None else list(starts),
-        )
+        self._pins = pins or {}
+        self._starts = distinct([problem.space.baseline, *problem.starts]) if starts is None else list(starts)
         self._problem, self._coding, self._rng = problem, problem.space.coding, problem.rng
         self._surrogate = Surrogate(self._coding.levels, problem.rng)
         self._every = list(filter(self._is_pinned, self._coding.every(SMALL_SPACE) or []))
@@ -104,9 +102,9 @@ class Auto:
         if (count := min(max(wanted - self._coverage(), untried), self._unspent)) > 0:
             drawn = self._coding.latin_hypercube(count, self._rng)
             if self._pins:
-                cube = _filled(drawn.cube, self._rng)
+                cube = drawn.filled(self._rng)
                 if self._starts and self._results:  # The rest is known, so only a few parameters leave the start.
-                    known_best = _filled(self._leaders.cube[:1], self._rng)
+                    known_best = self._leaders[:1].filled(self._rng)
                     cube = np.where(
                         self._rng.random(cube.shape) < 3 / max(cube.shape[1] - len(self._pins), 1), cube, known_best
                     )
@@ -156,7 +154,7 @@ class Auto:
         self._points += self._coding.encode([trial.config for trial, _ in self._results[len(self._points) :]])
         blocks = numbered(trial.block for trial, _ in self._results)
         self._surrogate.fit(self._points, np.array([cost for _, cost in self._results]), blocks, thorough=thorough)
-        points = self._decode(_filled(self._points.cube, self._rng)).distinct() if self._pins else self._points
+        points = self._decode(self._points.filled(self._rng)).distinct() if self._pins else self._points
         if len(points):
             order = np.argsort(self._surrogate.mean(points), kind="stable")
             self._leaders, self._good = points[order[:LEADERS]], points[order[: int(GOOD_SHARE * len(order)) + 2]]
@@ -180,7 +178,7 @@ class Auto:
         moved = np.where(unordered, switched, start + step * rng.standard_normal(shape))
         cube = np.where(rng.random(shape) < rng.uniform(1 / shape[1], 1, (count, 1)), moved, start)
         # As in differential evolution: where the good points lie along a ridge, so do their differences.
-        one, other = (_filled(self._good.cube[rng.integers(len(self._good), size=count)], rng) for _ in range(2))
+        one, other = (self._good[rng.integers(len(self._good), size=count)].filled(rng) for _ in range(2))
         borrowed = np.where(rng.random(shape) < 0.3, one, start)
         along = np.where(unordered, borrowed, start + rng.random((count, 1)) * (one - other))
         cube = np.where(rng.random((count, 1)) < DIFFERENCE_SHARE, along, cube)
@@ -193,11 +191,8 @@ class Auto:
         centre = self._leaders
 
         def cautious(points: Points) -> Points:
-            return points[
-                np.argsort(
-                    self._surrogate.mean(points) + CAUTION * self._surrogate.doubt(points, centre), kind="stable"
-                )
-            ]
+            bounds = self._surrogate.mean(points) + CAUTION * self._surrogate.doubt(points, centre)
+            return points[np.argsort(bounds, kind="stable")]
 
         failed = {key(trial.config) for trial, cost in self._results if cost == math.inf}
         if failed or self._problem.blocks == 1 or len(self._results) < 2 * SMALLEST_BLOCK:
@@ -235,10 +230,6 @@ class Auto:
             self._taken[block].add(key(config))
             self._queue.append(Trial(config, block))
         return is_new
-
-
-def _filled(cube: Floats, rng: np.random.Generator) -> Floats:
-    return np.where(np.isnan(cube), rng.random(cube.shape), cube)
 
 
 def _beats(costs: np.ndarray, *, exact: bool) -> bool:

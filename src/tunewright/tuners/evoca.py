@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tunewright.space import Config
+from tunewright.space.configs import distinct, key
 from tunewright.space.parameters import Listed
-from tunewright.tuners.ledger import distinct, key
 from tunewright.tuners.protocol import Trial
 from tunewright.tuners.scripted import Member, Script, Scripted
 
@@ -17,25 +19,25 @@ LEAST_MEMBERS, MOST_MEMBERS = 10, 20
 class Evoca(Scripted):
     """Members are compared by their standing within blocks, where the original takes raw means over other instances."""
 
-    population: list[Member] = []  # noqa: RUF012  (It is replaced before it is changed.)
+    population: Sequence[Member] = ()
 
     def search(self) -> Script[None]:
         repeats = int(np.clip(self.problem.budget // 300, 3, 10))
         size = int(np.clip(self.problem.budget // (25 * repeats), LEAST_MEMBERS, MOST_MEMBERS))
-        self.population = self._first_population(size)
-        yield from self.run_each(Trial(m.config, b) for m in self.population for b in self.random_blocks(repeats))
+        population = self.population = self._first_population(size)
+        yield from self.run_each(Trial(m.config, b) for m in population for b in self.random_blocks(repeats))
         while True:
-            self.population.sort(key=lambda member: self.ledger.standing(member.config))
+            population.sort(key=lambda member: self.ledger.standing(member.config))
             child, blocks = self._wheel_crossover(), self.random_blocks(repeats)
             yield from self.run([child.config], blocks)
-            self.population[-1] = child
+            population[-1] = child
             for mutant in self._mutants(child, size):
                 yield from self.run([mutant.config], blocks)
                 if self.ledger.ranked([child.config, mutant.config], blocks)[0] != child.config:
-                    self.population[-2] = mutant
+                    population[-2] = mutant
                     break
 
-    def favourites(self) -> list[Config]:
+    def favourites(self) -> Sequence[Config]:
         return sorted(distinct(member.config for member in self.population), key=self.ledger.standing)
 
     def alternatives(self) -> list[Config]:
@@ -53,13 +55,8 @@ class Evoca(Scripted):
             for grid in grids
         ]
         given = self.opening(size)
-        return (
-            [
-                *given[: 1 + size // 4 * (len(self.problem.evidence) > self.problem.spent)],
-                *self.members(np.column_stack(columns)),
-                *given * size,
-            ]
-        )[:size]
+        known = given[: 1 + size // 4 * (len(self.problem.evidence) > self.problem.spent)]
+        return [*known, *self.members(np.column_stack(columns)), *given * size][:size]
 
     def _wheel_crossover(self) -> Member:
         """Each parameter comes from a member of its own, drawn with the weight best + worst - its standing."""

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from tunewright.space import Config
+from tunewright.space.configs import Key, distinct, key
 from tunewright.stats.ranks import friedman, ranks, wilcoxon
-from tunewright.tuners.ledger import Key, key
 from tunewright.tuners.protocol import Block
 from tunewright.tuners.scripted import Script, Scripted
 
@@ -20,14 +20,14 @@ class FRace(Scripted):
     """It races the whole space if the budget allows, and else a Latin hypercube where the original has a grid."""
 
     final_share = 0.0
-    alive: list[Config] = []  # noqa: RUF012  (It is only ever replaced.)
+    alive: Sequence[Config] = ()
 
     def search(self) -> Script[None]:
         count = max(self.left // RUNS_FOR_A_CANDIDATE, 2)
         candidates = self.coding.every(count) or [each.config for each in self.opening(count)]
         yield from self.race(candidates + self.ledger.leaders(2), self.blocks_from(0), self.left, survivors=2)
 
-    def favourites(self) -> list[Config]:
+    def favourites(self) -> Sequence[Config]:
         return self.alive
 
     def race(
@@ -45,7 +45,7 @@ class FRace(Scripted):
         A `protected` one cannot be dropped for so many blocks. After those, the race ends when it is down to
         `survivors`, or when `patience` tests in a row drop nobody. It ends too when `budget` runs out.
         """
-        self.alive, protected = list({key(each): each for each in candidates}.values()), protected or {}
+        self.alive, protected = distinct(candidates), protected or {}
         floor, seen, idle = self.left - budget, list[Block](), 0
         for block in blocks:
             if seen and self.left - sum(block not in self.ledger.of(each) for each in self.alive) < floor:

@@ -7,16 +7,16 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from tunewright.space import Config
+from tunewright.space.configs import Key, key
 from tunewright.stats.experiment import Floats
 from tunewright.tuners.frace import FIRST_TEST, FRace
-from tunewright.tuners.ledger import Key, key
 from tunewright.tuners.protocol import Block
 from tunewright.tuners.scripted import Member, Script
 
@@ -32,7 +32,7 @@ class Model(NamedTuple):
 
 
 class IRace(FRace):
-    elites: list[Config] = []  # noqa: RUF012  (It is only ever replaced.)
+    elites: Sequence[Config] = ()
 
     def search(self) -> Script[None]:
         size = len(self.coding.levels)
@@ -67,7 +67,7 @@ class IRace(FRace):
                 key(elite): max((at for at, block in enumerate(first, 1) if block in self.ledger.of(elite)), default=0)
                 for elite in self.elites
             }
-            entrants, blocks = self.elites + newcomers, itertools.chain(first, blocks)
+            entrants, blocks = [*self.elites, *newcomers], itertools.chain(first, blocks)
             seen = yield from self.race(
                 entrants, blocks, budget, survivors=survivors, protected=protected, patience=IDLE_TESTS
             )
@@ -80,7 +80,7 @@ class IRace(FRace):
         yield from (used[at] for at in self.rng.permutation(len(used)))
         yield from fresh
 
-    def favourites(self) -> list[Config]:
+    def favourites(self) -> Sequence[Config]:
         return self.elites or self.alive
 
     def _offspring(self, parents: list[tuple[Member, Model]], count: int, progress: float) -> dict[Key, Model]:

@@ -6,23 +6,13 @@ import math
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
 from tunewright.space import Config
+from tunewright.space.configs import Key, key
 from tunewright.stats.experiment import Floats, Integers
 from tunewright.tuners.protocol import Block, Trial
-
-Key: TypeAlias = tuple[tuple[str, object], ...]
-
-
-def key(config: Config) -> Key:
-    return tuple(config.items())
-
-
-def distinct(configs: Iterable[Config]) -> list[Config]:
-    return list({key(config): config for config in configs}.values())
 
 
 def best_first(costs: Floats) -> Integers:

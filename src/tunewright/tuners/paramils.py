@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tunewright.space import Config
+from tunewright.space.configs import Key, distinct, key
 from tunewright.space.parameters import Listed
-from tunewright.tuners.ledger import Key, distinct, key
 from tunewright.tuners.scripted import Member, Script, Scripted
 
 LEVELS = 7  # For a number, beside its default.
@@ -21,7 +23,7 @@ class FocusedILS(Scripted):
     """A challenger gets more runs only while it keeps up, and each winner earns the runs that its rivals cost."""
 
     final_share = 0.05
-    optima: list[Config] = []  # noqa: RUF012  (It is replaced before it is changed.)
+    optima: Sequence[Config] = ()
     first_runs = 1
 
     def search(self) -> Script[None]:
@@ -43,7 +45,7 @@ class FocusedILS(Scripted):
             found = yield from self._descend(moved)
             optimum = found if restart or (yield from self._beats(found, optimum)) else optimum
 
-    def favourites(self) -> list[Config]:
+    def favourites(self) -> Sequence[Config]:
         """The incumbent, and then the winners before it."""
         return self.optima
 
@@ -87,7 +89,7 @@ class FocusedILS(Scripted):
         pair = [winner.config, self.optima[0]]
         yield from self._deepen(pair, depth)
         if self._depth[key(pair[0])] >= self._depth[key(pair[1])]:
-            self.optima = distinct(self.ledger.ranked(pair, self.blocks(depth)) + self.optima)[:RANDOM_STARTS]
+            self.optima = distinct([*self.ledger.ranked(pair, self.blocks(depth)), *self.optima])[:RANDOM_STARTS]
 
     def _deepen(self, configs: list[Config], depth: int) -> Script[None]:
         yield from self.run(configs, self.blocks(depth))

@@ -7,7 +7,8 @@ import math
 import numpy as np
 
 from tunewright.space import Config
-from tunewright.tuners.ledger import best_first, key
+from tunewright.space.configs import key
+from tunewright.tuners.ledger import best_first
 from tunewright.tuners.protocol import Problem, Trial
 
 

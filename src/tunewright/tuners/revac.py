@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tunewright.space import Config
+from tunewright.space.configs import distinct
 from tunewright.stats.experiment import Floats
-from tunewright.tuners.ledger import distinct
 from tunewright.tuners.protocol import Trial
 from tunewright.tuners.scripted import Member, Script, Scripted
 
@@ -18,7 +20,7 @@ BINS = 50
 class Revac(Scripted):
     """A choice is treated by the position of its values, so its relevance means little with more than two."""
 
-    population: list[Member] = []  # noqa: RUF012  (It is only ever replaced.)
+    population: Sequence[Member] = ()
 
     def search(self) -> Script[None]:
         size = int(np.clip(self.problem.budget // 12, LEAST_MEMBERS, MOST_MEMBERS))
@@ -32,7 +34,7 @@ class Revac(Scripted):
             low, high = (np.take_along_axis(ends, donors, axis=0) for ends in (low, high))
             children = self.members(_reflected(self.rng.uniform(low, high)))
 
-    def favourites(self) -> list[Config]:
+    def favourites(self) -> Sequence[Config]:
         """First the medians of the parents, which are the method's own answer."""
         if not (parents := self._parents()):
             return []

@@ -16,8 +16,9 @@ from typing import NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from tunewright.space import Config
+from tunewright.space.configs import distinct, key
 from tunewright.stats.experiment import Floats
-from tunewright.tuners.ledger import Ledger, distinct, key
+from tunewright.tuners.ledger import Ledger
 from tunewright.tuners.protocol import Block, Problem, Trial
 
 T = TypeVar("T")
@@ -59,7 +60,7 @@ class Scripted:
         """The method itself. It need not end."""
         raise NotImplementedError
 
-    def favourites(self) -> list[Config]:
+    def favourites(self) -> Sequence[Config]:
         """Its best configurations at this moment, best first."""
         raise NotImplementedError
 
@@ -116,8 +117,7 @@ class Scripted:
         return list(map(Member, genes[allowed], points[allowed].configs()))
 
     def known(self, configs: Sequence[Config]) -> list[Member]:
-        cube = self.coding.encode(configs).cube
-        return list(map(Member, np.where(np.isnan(cube), self.rng.random(cube.shape), cube), configs))
+        return list(map(Member, self.coding.encode(configs).filled(self.rng), configs))
 
     def opening(self, count: int) -> list[Member]:
         """The baseline and other starts, the leaders of any earlier question, and a Latin hypercube."""
@@ -153,11 +153,8 @@ class Scripted:
                 yield from self.run_each(Trial(config, block) for block in blocks for config in self._finalists)
             finally:
                 # Every block that they all share counts, once the fresh ones are too few to decide alone.
-                shared = [
-                    b
-                    for b in self.ledger.of(self._finalists[0])
-                    if all(b in self.ledger.of(c) for c in self._finalists)
-                ]
+                known = [self.ledger.of(each) for each in self._finalists]
+                shared = [block for block in known[0] if all(block in each for each in known)]
                 self._finalists = self.ledger.ranked(self._finalists, shared)[: max(math.ceil(size / 2), 2)]
 
     def _exact_final(self) -> Script[None]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import ndtr
 
 from tunewright.space import Config
+from tunewright.space.configs import distinct
 from tunewright.stats.experiment import numbered
-from tunewright.tuners.ledger import distinct
 from tunewright.tuners.scripted import Script, Scripted
 from tunewright.tuners.surrogate import Surrogate, one_thread
 
@@ -22,7 +23,7 @@ class Spo(Scripted):
     """The model is the one behind `auto`, which also takes choices and conditions. The original takes only numbers."""
 
     final_share = 0.05
-    leaders: list[Config] = []  # noqa: RUF012  (It is only ever replaced.)
+    leaders: Sequence[Config] = ()
 
     def search(self) -> Script[None]:
         model = Surrogate(self.coding.levels, self.rng)
@@ -30,14 +31,14 @@ class Spo(Scripted):
         new = design
         for repeats in itertools.count(FIRST_REPEATS):
             # The k-th repeat of every point has the same block, and the best so far is topped up to match.
-            blocks, entrants = self.blocks(repeats), distinct(self.leaders[:1] + new)
+            blocks, entrants = self.blocks(repeats), distinct([*self.leaders[:1], *new])
             yield from self.run(entrants, blocks)
-            self.leaders = distinct(self.ledger.ranked(entrants, blocks)[:1] + self.leaders)
+            self.leaders = distinct([self.ledger.ranked(entrants, blocks)[0], *self.leaders])
             design = distinct(design + new)
             with one_thread():
                 new = self._promising(model, design)
 
-    def favourites(self) -> list[Config]:
+    def favourites(self) -> Sequence[Config]:
         return self.leaders
 
     def _promising(self, model: Surrogate, design: list[Config]) -> list[Config]:
@@ -45,10 +46,8 @@ class Spo(Scripted):
         runs = [(row, block, cost) for row, each in enumerate(design) for block, cost in self.ledger.of(each).items()]
         rows, blocks, costs = zip(*runs, strict=True)
         model.fit(self.coding.encode(design)[list(rows)], np.array(costs), numbered(blocks))
-        candidates, best = (
-            self.coding.latin_hypercube(CANDIDATES, self.rng).distinct(),
-            self.coding.encode(self.leaders[:1]),
-        )
+        candidates = self.coding.latin_hypercube(CANDIDATES, self.rng).distinct()
+        best = self.coding.encode(self.leaders[:1])
         doubt = np.maximum(model.doubt(candidates, best), 1e-9)
         z = (model.mean(best) - model.mean(candidates)) / doubt
         improvement = doubt * (z * ndtr(z) + np.exp(-z * z / 2) / np.sqrt(2 * np.pi))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import ndtri
 
-from tunewright.stats.experiment import Floats, Integers, group_means
+from tunewright.stats.experiment import Floats, Integers, centred, group_means
 
 RAW_SHARE = 0.5
 LEAST_BLOCK = 6
@@ -43,7 +43,3 @@ def excesses(costs: Floats, blocks: Integers) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
         excess = SPAN * (costs - middle) / (high - low)
     return np.where(np.isfinite(excess) & (sizes[blocks] >= LEAST_BLOCK), excess, 0)
-
-
-def centred(values: Floats, blocks: Integers) -> Floats:
-    return values - group_means(values, blocks)[blocks]

@@ -10,9 +10,9 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from tunewright.space.coding import Points
-from tunewright.stats.experiment import Floats, Integers
+from tunewright.stats.experiment import Floats, Integers, centred
 from tunewright.stats.gaussian_process import Kernel, Posterior
-from tunewright.tuners.standings import centred, excesses, standings
+from tunewright.tuners.standings import excesses, standings
 
 ANCHORS = 300
 KERNEL_ROWS = 300
@@ -33,6 +33,11 @@ def one_thread() -> AbstractContextManager[object]:
     return limit
 
 
+def sample_by_block(blocks: Integers, most: int, rng: np.random.Generator) -> Integers:
+    """The rows of whole blocks, in random order. A block larger than the sample is itself sampled."""
+    return np.lexsort((rng.random(len(blocks)), rng.permutation(blocks.max() + 1)[blocks]))[:most]
+
+
 class Regression:
     """A Gaussian process that follows growing data. Its kernel, the costly part, is refitted only now and then."""
 
@@ -41,8 +46,7 @@ class Regression:
 
     def fit(self, x: Floats, y: Floats, blocks: Integers, *, thorough: bool) -> Posterior:
         if thorough or len(x) >= KERNEL_GROWTH * self._rows_at_fit:
-            # Whole blocks, in random order; a block larger than the sample is itself sampled.
-            rows = np.lexsort((self._rng.random(len(x)), self._rng.permutation(blocks.max() + 1)[blocks]))[:KERNEL_ROWS]
+            rows = sample_by_block(blocks, KERNEL_ROWS, self._rng)
             self.kernel, self._rows_at_fit = self.kernel.fit(x[rows], y[rows], blocks[rows]), len(x)
         anchors = np.unique(x[self._rng.permutation(len(x))[:ANCHORS]], axis=0)
         return Posterior(self.kernel, x, y, blocks, anchors)

@@ -6,8 +6,8 @@ import math
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from tunewright.phrases import listing
 from tunewright.procedures.importance import Share
-from tunewright.procedures.narration import listing
 from tunewright.procedures.redesigns import Redesigned, Simplified
 from tunewright.report.document import Chart
 from tunewright.report.plots import style

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import ndtri
 
+from tunewright.phrases import listing
 from tunewright.procedures.findings import Analysis, RunTable
-from tunewright.procedures.narration import level, listing
+from tunewright.procedures.narration import level
 from tunewright.report.document import Chart
 from tunewright.report.plots import style
 from tunewright.stats.experiment import Factor, Floats

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tunewright.phrases import listing
 from tunewright.procedures.findings import Analysis, RunTable
-from tunewright.procedures.narration import level, listing
+from tunewright.procedures.narration import level
 from tunewright.report.document import Chart
 from tunewright.report.plots import style
 from tunewright.report.plots.effects import shown_factors

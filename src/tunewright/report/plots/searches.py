@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tunewright.phrases import as_text, count
 from tunewright.procedures.history import Course
 from tunewright.procedures.results import Verdict
 from tunewright.report import words
 from tunewright.report.document import Chart
 from tunewright.report.plots import style
-from tunewright.runs.command import as_text
 from tunewright.runs.store import Failure
 from tunewright.space import Config, Space
 from tunewright.space.parameters import Listed
@@ -124,9 +124,7 @@ def failures(failed: Sequence[Failure], space: Space) -> Chart:
             axes.hist(values[np.isfinite(values)], edges.tolist(), color=style.ORANGE)
             axes.set_xlabel(style.short(name, 22))
 
-    caption = (
-        f"The settings of the {words.count(len(failed), 'failed run')}. The instance with most is {instance} ({most})."
-    )
+    caption = f"The settings of the {count(len(failed), 'failed run')}. The instance with most is {instance} ({most})."
     return Chart("Where runs failed", caption, draw, wide=True, ok=False)
 
 

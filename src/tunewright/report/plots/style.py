@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tunewright.phrases import printable
 from tunewright.procedures.narration import level
-from tunewright.report.terminal import printable
 from tunewright.stats.experiment import Factor, Floats, Integers
 
 if TYPE_CHECKING:
