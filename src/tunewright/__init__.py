@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tunewright.procedures.findings import Analysed, Modelled, Screened
     from tunewright.procedures.redesigns import Extended, Simplified
     from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned, Verdict
-    from tunewright.procedures.run import Studied
+    from tunewright.procedures.studied import Studied
     from tunewright.runs.clusters import Cluster
     from tunewright.runs.command import Command
     from tunewright.runs.responses import Response
@@ -73,7 +73,7 @@ _HOMES = (
     "ask_tell",
     "procedures.findings",
     "procedures.redesigns",
-    "procedures.run",
+    "procedures.studied",
     "elsewhere",
 )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from tunewright.designs.design import factor_names
-from tunewright.errors import InputError
+from tunewright.errors import InputError, one_of
 from tunewright.formats.column_roles import Roles
 from tunewright.formats.result_sheets import read_results
 from tunewright.formats.sheets import read_sheet, sheet_of
@@ -22,6 +22,7 @@ from tunewright.space import Space
 from tunewright.stats.experiment import Factor
 from tunewright.stats.frames import factor_at
 from tunewright.stats.power import check_rates
+from tunewright.stats.transforms import TRANSFORMS
 
 Factors: TypeAlias = Space | Mapping[str, Sequence[Any] | None] | Sequence[str]
 
@@ -117,6 +118,7 @@ def analyse(
         The workbook's tab, if several hold such a table.
     """
     check_rates(1, alpha)
+    one_of("transform", transform, TRANSFORMS)
     roles = Roles(_listed(response), _declared(factors), None if block is None else _listed(block), _listed(maximise))
     is_file = isinstance(results, str | os.PathLike)
     with blamed_on(Path(results) if is_file else "the results"):

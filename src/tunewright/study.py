@@ -32,8 +32,7 @@ if TYPE_CHECKING:
     from tunewright.procedures.findings import Modelled, Screened
     from tunewright.procedures.importance import Importance
     from tunewright.procedures.redesigns import Extended, Simplified
-    from tunewright.procedures.run import Studied
-    from tunewright.procedures.run_plan import Stage
+    from tunewright.procedures.studied import Stage, Studied
 
 MOST_WORKERS = 1024
 

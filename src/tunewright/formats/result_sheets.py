@@ -16,7 +16,7 @@ from tunewright.formats.sheets import Sheet, same_name
 from tunewright.phrases import as_text, listing
 from tunewright.procedures.findings import RunTable, Step
 from tunewright.procedures.narration import level
-from tunewright.procedures.trials import LEAST_INSTANCES_AS_UNITS
+from tunewright.procedures.run_tables import LEAST_INSTANCES_AS_UNITS
 from tunewright.stats.experiment import Experiment, Factor, Floats, numbered
 
 LOW_TO_HIGH = ("-", "\u2212", "low", "off", "no", "false", "0", "medium", "mid", "+", "high", "on", "yes", "true")

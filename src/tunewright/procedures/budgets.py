@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -21,6 +21,8 @@ SURPRISE = 2.0  # A run may take this many times as long as the longest so far.
 SMALL_SHARE = 0.05
 STOPPING_SECONDS = 0.03  # From a cutoff that we enforce until the run has ended.
 LONGEST_FIRST_LEG = 5_000
+OWN_SECONDS = 0.002  # For each run, however short it is: mostly a tuner's thinking.
+MOST_FOR_A_PILOT = 0.25
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,14 @@ class Allowance:
         self._can_stop = can_stop and not is_wall
         self._delay = 0.0 if limits.clock == "reported" else STOPPING_SECONDS
         self._origin = time.monotonic() - elapsed
-        self.restart()
+        self.restart([])
 
-    def restart(self) -> None:
-        """Forget the runs, to be told them again."""
+    def restart(self, outcomes: Iterable[Outcome]) -> None:
+        """Count only these runs."""
         self._runs, self._charged, self._longest = 0, 0.0, 0.0
         self._recent = deque[float](maxlen=RECENT_RUNS)
+        for outcome in outcomes:
+            self.charge(outcome)
 
     def charge(self, outcome: Outcome) -> None:
         self._recent.append(seconds := max(outcome.wall if self.budget.clock == "wall" else outcome.charged, 1e-4))
@@ -112,3 +116,39 @@ class Allowance:
     @property
     def _pace(self) -> float:
         return sum(self._recent) / len(self._recent)
+
+
+class Ration:
+    """A budget of time for a procedure that plans whole batches, where `Allowance` admits a search's runs one by one.
+
+    Such a procedure shares out what is left, so it repeats only if that follows from the stored times. The clock
+    merely ends it.
+    """
+
+    def __init__(self, budget: TimeBudget, workers: int) -> None:
+        is_wall = budget.clock == "wall"
+        self._seconds, self._most = budget.seconds * workers, budget.seconds / OWN_SECONDS if is_wall else 10**6
+        self._deadline = time.monotonic() + budget.seconds if is_wall else math.inf
+        self._runs, self._charged = 0, 0.0
+
+    def charge(self, outcomes: Iterable[Outcome]) -> None:
+        for outcome in outcomes:
+            self._runs, self._charged = self._runs + 1, self._charged + outcome.charged
+
+    @property
+    def allows_more_pilot(self) -> bool:
+        return self._charged < MOST_FOR_A_PILOT * self._seconds
+
+    def runs_that_fit(self) -> int:
+        return max(int(PLANNED_SHARE * min(self._seconds * self._rate, self._most)), self._runs)
+
+    @property
+    def next_batch(self) -> int:
+        """The most runs to start now, allowing for their being slower than those so far."""
+        if time.monotonic() > self._deadline:
+            return 0
+        return max(int((self._seconds - self._charged) * self._rate / SURPRISE), 0)
+
+    @property
+    def _rate(self) -> float:
+        return self._runs / max(self._charged, 1e-9)

@@ -28,7 +28,7 @@ def compare(
         split = Split([], one_of_each(split.all), "given")
     with setup.bench(split) as bench:
         budget = usual_blocks(split, 0) * len(configs) if budget is None else budget
-        blocks = possible_blocks(bench, budget // len(configs))
+        blocks = possible_blocks(setup, split, budget // len(configs))
         definition = {
             "configs": list(configs.items()),
             "runs": blocks * len(configs),

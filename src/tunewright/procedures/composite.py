@@ -15,7 +15,9 @@ from tunewright.errors import InputError
 from tunewright.procedures.analysis import Analyst
 from tunewright.procedures.optimum import Forecast
 from tunewright.procedures.region import Placed, Region
-from tunewright.procedures.trials import Observation, Trials, usual_unit
+from tunewright.procedures.run_tables import run_table, usual_unit
+from tunewright.procedures.streams import Stream
+from tunewright.procedures.trials import Observation, Trials
 from tunewright.space.coding import Points
 from tunewright.stats.experiment import Experiment
 from tunewright.stats.power import power_of
@@ -28,7 +30,7 @@ class Composite:
     """One face-centred composite in a region, and what its runs say."""
 
     def __init__(self, region: Region, seed: int) -> None:
-        self.region, rng = region, np.random.default_rng([seed, 9])
+        self.region, rng = region, Stream.COMPOSITE.rng(seed)
         numeric = [each.name for each in region.factors if each.ordered and region.count(each) > 2]
         listed = {each.name: int(region.count(each)) for each in region.factors if each.name not in numeric}
         parts = [designs.composite(numeric, centre=1)] if numeric else []
@@ -53,7 +55,7 @@ class Composite:
 
     def run(self, trials: Trials, numbers: range, most: int) -> None:
         orders = (
-            np.random.default_rng([trials.bench.setup.seed, 10, n]).permutation(len(self.settings)) for n in numbers
+            Stream.COMPOSITE_ORDER.rng(trials.bench.setup.seed, n).permutation(len(self.settings)) for n in numbers
         )
         wanted = [(self.settings[at], number) for number, order in zip(numbers, orders, strict=True) for at in order]
         self.observations += trials.run("Modelling", wanted, most)
@@ -62,7 +64,7 @@ class Composite:
         self, trials: Trials, earlier: Sequence[Observation], transform: str, order: str
     ) -> tuple[Forecast, Analyst]:
         runs = list({each.run.key: each for each in [*earlier, *self.observations]}.values())
-        table = trials.table(self.region, runs, usual_unit(len(trials.bench.split.train)))
+        table = run_table(trials.bench, self.region, runs, usual_unit(len(trials.bench.split.train)))
         analyst = Analyst(table, transform=transform, skip=self.region.nested)
         analyses = analyst.each(lambda response: analyst.surface(response, order))
         return Forecast(self.region, table, analyses, analyst.failures()), analyst
@@ -94,6 +96,6 @@ def reusable(region: Region, observations: Sequence[Observation], matter: Collec
     for each, row in zip(observations, x, strict=True):
         if not np.any(np.abs(row) > 1.001) and all(each.config.get(n, v := region.fixed.get(n)) == v for n in held):
             # If an idle parameter changes nothing at all, the second run is a copy and no evidence.
-            kept.setdefault((row.tobytes(), each.run.key[1:], *each.run.outcome.values.values()), each)
-    sizes = Counter(each.run.key[1:] for each in kept.values())
-    return [each for each in kept.values() if sizes[each.run.key[1:]] > 1]  # Alone in its block, a run says nothing.
+            kept.setdefault((row.tobytes(), each.run.block, *each.run.outcome.values.values()), each)
+    sizes = Counter(each.run.block for each in kept.values())
+    return [each for each in kept.values() if sizes[each.run.block] > 1]  # Alone in its block, a run says nothing.

@@ -6,10 +6,11 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
+from tunewright.procedures.budgets import Budget
 from tunewright.procedures.first_runs import FirstRuns
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.results import Verdict
-from tunewright.procedures.setup import Bench
+from tunewright.procedures.setup import Bench, Setup
 from tunewright.procedures.split import Blocks, Split
 from tunewright.runs.files import digest
 from tunewright.runs.store import Origin, Run
@@ -29,8 +30,14 @@ def usual_blocks(split: Split, budget: int) -> int:
     return instances * max(math.ceil(wanted / instances), LEAST_SEEDS_AS_UNITS if split.kind == "seeds" else 1)
 
 
-def possible_blocks(bench: Bench, wanted: int) -> int:
-    return min(wanted, len(bench.split.test)) if bench.setup.exact else wanted
+def possible_blocks(setup: Setup, split: Split, wanted: int) -> int:
+    return min(wanted, len(split.test)) if setup.exact else wanted
+
+
+def confirmation_blocks(setup: Setup, split: Split, runs: int | None, budget: Budget) -> int:
+    """For so many `runs` of both sides together, or else the usual number after this budget."""
+    usual = usual_blocks(split, budget if isinstance(budget, int) else 0)
+    return possible_blocks(setup, split, usual if runs is None else runs // 2)
 
 
 def confirm_best(
@@ -47,13 +54,8 @@ def confirm_best(
     configs, bench.runner.progress.best = dict(zip(names, (baseline, best), strict=True)), best
     verdicts, runs = confirm(bench, question, configs, 0 if best == baseline else blocks, margin)
     if best == baseline:  # It is equivalent to itself, and no run is needed to know it.
-        same = {
-            "difference": 0.0,
-            "relative": 0.0,
-            "interval": (0.0, 0.0),
-            "notes": (NOTHING_BETTER,) * (names[0] == "baseline"),
-        }
-        return replace(verdicts[names[1]], outcome="equivalent", **same), 0  # type: ignore[arg-type]
+        same = replace(verdicts[names[1]], outcome="equivalent", difference=0.0, relative=0.0, interval=(0.0, 0.0))
+        return replace(same, notes=(NOTHING_BETTER,) * (names[0] == "baseline")), 0
     return verdicts[names[1]], runs
 
 
@@ -86,8 +88,7 @@ def confirm(
     wanted = {run.key for each in runs.values() for run in each}
 
     def measure(run: Run) -> Measured:
-        instance = runner.instances[run.key[1]]
-        return Measured(run.key[1], instance.name, bench.objective.value(run.outcome, instance), not run.outcome.ok)
+        return Measured(run.instance, runner.instances[run.instance].name, bench.value(run), not run.outcome.ok)
 
     measured = {name: list(map(measure, each)) for name, each in runs.items()}
     searched = split.unseen & frozenset().union(*(each.searches for each in bench.questions.all()))

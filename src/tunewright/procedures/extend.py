@@ -9,7 +9,7 @@ from tunewright.errors import InputError, one_of, suggest
 from tunewright.phrases import listing
 from tunewright.procedures.budgets import Budget
 from tunewright.procedures.objective import Margin
-from tunewright.procedures.redesign import FOR_RETUNING, Redesign, answered, workshop
+from tunewright.procedures.redesign import FOR_RETUNING, Redesign, answered, check_components, open_workshop
 from tunewright.procedures.redesigns import Extended
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.workshop import FIRST_DUEL_BLOCKS
@@ -24,18 +24,17 @@ def extend(
     setup: Setup, candidates: Sequence[str], budget: Budget, margin: Margin, confirm: int | None, strategy: str
 ) -> Extended:
     one_of("strategy", strategy, STRATEGIES)
+    check_components(setup.space)
     components, baseline = setup.space.components, setup.space.baseline
     for name in candidates:
-        if components and name not in components:
+        if name not in components:
             raise InputError(f"{name!r} is not a component; {suggest(name, components)}")
-    chosen = [
-        name
-        for name, off in components.items()
-        if (name in candidates if candidates else baseline.get(name, off) == off)
-    ]
-    if components and not chosen:
+    in_use = setup.space.switched_on(baseline)
+    chosen = [name for name in components if (name in candidates if candidates else name not in in_use)]
+    if not chosen:
         raise InputError("name the candidates, or give them default = false")
-    with workshop(setup, "extend", budget, margin, confirm, {"strategy": strategy, "candidates": chosen}) as shop:
+    with setup.bench(setup.split(hold_out=confirm != 0)) as bench:
+        shop = open_workshop(bench, "extend", budget, margin, confirm, {"strategy": strategy, "candidates": chosen})
         answered(shop, result := _Extending(shop, chosen, margin, confirm).run(strategy))
         return result
 

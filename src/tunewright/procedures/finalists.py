@@ -11,6 +11,7 @@ import numpy as np
 
 from tunewright.procedures.findings import Finalist
 from tunewright.procedures.optimum import Aim
+from tunewright.procedures.run_tables import objectives_of
 from tunewright.procedures.trials import Observation, Trials
 from tunewright.space import Config
 from tunewright.stats import paired
@@ -21,20 +22,20 @@ OVERRULE_P = 0.1
 
 def best_measured(trials: Trials, observations: Sequence[Observation], aim: Aim, count: int) -> list[Config]:
     """The settings that never failed and stood highest within their blocks."""
-    failed = {each.run.key[0] for each in observations if not each.run.outcome.ok}
+    failed = {each.run.setting for each in observations if not each.run.outcome.ok}
     if not (worked := [each for each in observations if each.run.outcome.ok]):
         return []
-    objectives = trials.objectives(worked)
+    objectives = objectives_of(trials.bench, worked)
     values = {
         name: np.array([objectives[name].value(each.run.outcome, each.instance) for each in worked], dtype=float)
         for name in aim.responses
     }
-    blocks = numbered(each.run.key[1:] for each in worked)
+    blocks = numbered(each.run.block for each in worked)
     standings = centred(aim.score(values), blocks)
     standings /= np.sqrt(np.bincount(blocks, standings**2) / np.bincount(blocks))[blocks] + 1e-300
     by_setting = defaultdict(list)
     for each, standing in zip(worked, standings.tolist(), strict=True):
-        by_setting[each.run.key[0]].append((standing, each.config))
+        by_setting[each.run.setting].append((standing, each.config))
     ranked = sorted(by_setting, key=lambda key: (key in failed, -np.mean([each[0] for each in by_setting[key]])))
     return [by_setting[key][0][1] for key in ranked[:count]]
 
@@ -48,7 +49,7 @@ def race(
     wanted = [(config, first_block + number) for number in range(blocks) for config in entrants.values()]
     made = trials.run("Last race", wanted, runs)
     rounds = [made[at : at + len(entrants)] for at in range(0, len(made) - len(entrants) + 1, len(entrants))]
-    objectives = trials.objectives(made)
+    objectives = objectives_of(trials.bench, made)
     values = {
         name: np.array([[each.value(o.run.outcome, o.instance) for o in row] for row in rounds], dtype=float)
         for name, each in objectives.items()

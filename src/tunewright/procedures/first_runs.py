@@ -40,7 +40,9 @@ class FirstRuns:
             self._works = run.outcome.ok
             self._failed.append(run)
             # One broken instance is not a broken target.
-            if len(self._failed) >= PATIENCE and len({each.key[1] for each in self._failed}) >= min(self._instances, 2):
+            if len(self._failed) >= PATIENCE and len({each.instance for each in self._failed}) >= min(
+                self._instances, 2
+            ):
                 self.end()
 
     def end(self) -> None:

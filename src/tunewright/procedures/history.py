@@ -16,9 +16,9 @@ from tunewright.procedures.objective import Objective
 from tunewright.procedures.plain import restore
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, StudyStatus, Tuned
-from tunewright.procedures.run import Studied
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.status import reading, status
+from tunewright.procedures.studied import Studied
 from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
 from tunewright.runs.store import Failure, Store
@@ -114,21 +114,21 @@ def _course(space: Space, store: Store, questions: Questions, question: Question
     objective = _objective(question)
     by_id, references = {run.id: run for run in store.every_run(question.version)}, store.references()
     runs = [by_id[at] for *_, at in questions.asked(question.id)]
-    values = [run.cap or objective.against(run.outcome, references[run.key[1]]) for run in runs]
+    values = [run.cap or objective.against(run.outcome, references[run.instance]) for run in runs]
     stride = len(runs) // MOST_CONFIGS + 1
     costs, mattered = [math.inf if each is None else objective.sign * each for each in values], None
     with suppress(InputError):  # The space may have changed since.
-        configs = {text: space.validate(json.loads(text)) for text in {run.key[0] for run in runs[:MOST_MODELLED]}}
+        configs = {text: space.validate(json.loads(text)) for text in {run.setting for run in runs[:MOST_MODELLED]}}
         known = [
-            (configs[run.key[0]], run.key[1:], cost)
+            (configs[run.setting], run.block, cost)
             for run, cost in zip(runs, costs, strict=True)
-            if run.key[0] in configs
+            if run.setting in configs
         ]
         mattered = importance(space, known, space.validate((question.result or {})["best"]))
     return Course(
         importance=mattered,
         response=objective.label,
         values=[math.nan if each is None else each for each in values],
-        tried={at + 1: json.loads(runs[at].key[0]) for at in range(0, len(runs), stride)},
+        tried={at + 1: json.loads(runs[at].setting) for at in range(0, len(runs), stride)},
         incumbents=questions.incumbents(question.id),
     )

@@ -12,7 +12,7 @@ from tunewright.phrases import assignments, listing
 from tunewright.procedures import narration, validation
 from tunewright.procedures.boxes import around, half_widths, narrowed, ranges
 from tunewright.procedures.composite import Composite
-from tunewright.procedures.confirm import confirm_best, possible_blocks, usual_blocks
+from tunewright.procedures.confirm import confirm_best, confirmation_blocks, possible_blocks
 from tunewright.procedures.finalists import best_measured, race
 from tunewright.procedures.findings import Finalist, Modelled, Screened, Step, Validation
 from tunewright.procedures.objective import Margin
@@ -21,7 +21,8 @@ from tunewright.procedures.options import ModelOptions, ScreenOptions
 from tunewright.procedures.plain import plain, restore
 from tunewright.procedures.region import Region
 from tunewright.procedures.results import Verdict
-from tunewright.procedures.screen import Screening, terms_of, with_parents
+from tunewright.procedures.run_tables import objectives_of
+from tunewright.procedures.screen import Screening, with_parents
 from tunewright.procedures.screening_plan import choose_layout
 from tunewright.procedures.setup import Bench, Setup
 from tunewright.procedures.surface_search import SurfaceSearch
@@ -48,9 +49,9 @@ def model(setup: Setup, options: ModelOptions, confirm_runs: int | None, margin:
     with setup.bench(split) as bench:
         earlier = None if options.factors else _earlier_screening(bench)
         terms = {"options": plain(options), "screening": earlier and earlier.id, "validates": confirm_runs != 0}
-        trials = Trials(bench, bench.ask("model", terms_of(bench) | terms), options.budget)
+        trials = Trials(bench, bench.ask("model", bench.conditions | terms), options.budget)
         question = trials.question.id
-        blocks = possible_blocks(bench, usual_blocks(split, 0) if confirm_runs is None else confirm_runs // 2)
+        blocks = confirmation_blocks(setup, split, confirm_runs, 0)
         if blocks:
             setup.display.announce(f"After the modelling come {2 * blocks:,} runs to confirm {split.where}.")
         bench.questions.answer(question, None)
@@ -58,7 +59,7 @@ def model(setup: Setup, options: ModelOptions, confirm_runs: int | None, margin:
         bench.questions.set_incumbent(question, 0, modelled.best)
         if confirm_runs != 0:
             verdicts, runs = dict[str, Verdict](), 0
-            for name, objective in trials.objectives(trials.seen.values()).items():
+            for name, objective in objectives_of(trials.bench, trials.seen.values()).items():
                 # A margin in the objective's units means nothing for another response.
                 own = margin if margin.is_percentage or not verdicts else Margin.parse("1%")
                 verdicts[name], runs = confirm_best(
@@ -73,7 +74,7 @@ def model(setup: Setup, options: ModelOptions, confirm_runs: int | None, margin:
 
 def _earlier_screening(bench: Bench) -> Question | None:
     """The last one of this target that saw only training instances, varied every parameter, and had a fair chance."""
-    terms = json.loads(json.dumps(bench.subject | terms_of(bench)))
+    terms = json.loads(json.dumps(bench.subject | bench.conditions))
     same = [(key, value) for key, value in terms.items() if key not in ("seed", "instances", "facts")]
     train = {each.key for each in bench.split.train}
     for question in bench.questions.all()[::-1]:
@@ -158,8 +159,7 @@ class _Modelling:
             self._screening = restore(Screened, earlier.result)
             by_id = {run.id: run for run in runner.stored.values()}
             for run in (by_id[at] for *_, at in self._bench.questions.asked(earlier.id) if at in by_id):
-                config = self._setup.space.validate(json.loads(run.key[0]))
-                search.screening_runs.append(Observation(config, runner.instances[run.key[1]], run))
+                search.screening_runs.append(Observation(self._bench.config(run), runner.instances[run.instance], run))
             text = f"The earlier screening serves, with its {len(search.screening_runs):,} runs."
             trials.explain(Step("Screening", text, "factors"))
         else:
@@ -275,7 +275,11 @@ class _Modelling:
             return {}, 0
         settings = validation.new_settings(self._search.forecast, self._search.optimum, self._setup.seed)
         blocks = min(validation.USUAL_BLOCKS, self._trials.left // 2 // len(settings))
-        return (settings, possible_blocks(self._bench, blocks)) if blocks > 1 and len(settings) > 1 else ({}, 0)
+        return (
+            (settings, possible_blocks(self._setup, self._bench.split, blocks))
+            if blocks > 1 and len(settings) > 1
+            else ({}, 0)
+        )
 
     def _race(self, spare: int) -> list[Finalist]:
         trials, baseline = self._trials, self._setup.space.baseline

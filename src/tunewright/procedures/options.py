@@ -10,7 +10,7 @@ from tunewright.errors import InputError, one_of, whole
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.optimum import Wishes
 from tunewright.stats.power import check_rates
-from tunewright.stats.transforms import POWERS
+from tunewright.stats.transforms import TRANSFORMS
 
 MOST_RUNS = 200_000
 ORDERS = ("auto", "linear", "interaction", "quadratic")
@@ -36,7 +36,7 @@ class ScreenOptions:
     def __post_init__(self) -> None:
         one_of("fold", self.fold, ("each", "after", "never"))
         one_of("unit", self.unit, ("auto", "instance", "seed"))
-        one_of("transform", self.transform, ("auto", *POWERS))
+        one_of("transform", self.transform, TRANSFORMS)
         _check_counts(self)
         check_rates(self.size.amount, self.alpha, self.power)
 

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from tunewright.errors import InputError
 from tunewright.phrases import count
 from tunewright.procedures.budgets import Budget, TimeBudget
-from tunewright.procedures.confirm import confirm_best, possible_blocks, usual_blocks
+from tunewright.procedures.confirm import confirm_best, confirmation_blocks, possible_blocks, usual_blocks
 from tunewright.procedures.findings import Step
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.plain import plain
 from tunewright.procedures.redesigns import Change, Redesigned
 from tunewright.procedures.results import Verdict
-from tunewright.procedures.screen import terms_of
-from tunewright.procedures.setup import Setup
+from tunewright.procedures.setup import Bench
 from tunewright.procedures.trials import Trials
 from tunewright.procedures.workshop import FIRST_DUEL_BLOCKS, Workshop
 from tunewright.runs.files import digest
-from tunewright.space import Config
+from tunewright.space import Config, Space
 from tunewright.stats.paired import units_needed
 
 # Shares of the budget: kept back to measure the worths, and for all the re-tunings or all the duels of one pass.
@@ -100,13 +98,13 @@ class Redesign:
     def _test(self, best: Config, baseline: Config, names: tuple[str, str], margins: int) -> tuple[Verdict, int]:
         """Its size is fixed beforehand, from the training runs."""
         shop, bench = self.shop, self.shop.trials.bench
-        blocks = usual_blocks(bench.split, self.budget)
+        blocks = confirmation_blocks(bench.setup, bench.split, self._confirm, self.budget)
         loss, limit = shop.loss(best, baseline), margins * shop.margin_at(baseline)
-        if 0 < loss.error < math.inf and (room := limit - max(loss.mean, 0) if margins else -loss.mean) > 0:
+        room = limit - max(loss.mean, 0) if margins else -loss.mean
+        if self._confirm is None and 0 < loss.error < math.inf and room > 0:
             needed = units_needed(loss.error * math.sqrt(shop.blocks_of(best)), 0.7 * room)
             whole_laps = math.ceil(needed / len(bench.split.test)) * len(bench.split.test)
-            blocks = max(blocks, min(whole_laps, self.budget // 4))
-        blocks = possible_blocks(bench, blocks if self._confirm is None else self._confirm // 2)
+            blocks = possible_blocks(bench.setup, bench.split, max(blocks, min(whole_laps, self.budget // 4)))
         if best != baseline:
             bench.setup.display.announce(f"Testing the design in {2 * blocks:,} runs {bench.split.where}.")
         return confirm_best(bench, shop.trials.question.id, best, blocks, self._margin, baseline, names)
@@ -121,27 +119,28 @@ def is_proven(verdict: Verdict, margins: int) -> bool:
     return is_clear and verdict.failures <= verdict.baseline_failures
 
 
-@contextmanager
-def workshop(
-    setup: Setup, verb: str, budget: Budget, margin: Margin, confirm: int | None, options: dict[str, Any]
-) -> Iterator[Workshop]:
-    if not setup.space.components:
+def check_components(space: Space) -> None:
+    if not space.components:
         raise InputError("no parameter is a component; declare one with component = true, or give a rate off = 0")
-    split = setup.split(hold_out=confirm != 0)
-    with setup.bench(split) as bench:
-        options |= {"budget": plain(budget), "margin": plain(margin), "starts": digest(setup.starts)}
-        question = bench.ask(verb, terms_of(bench) | options)
-        bench.runner.progress.best = None
-        trials = Trials(bench, question, None if isinstance(budget, TimeBudget) else budget)
-        if isinstance(budget, TimeBudget):
-            budget = trials.fit_to(budget)
-        most = f"up to {max(budget // 2, 2 * usual_blocks(split, budget)):,}"
-        then = "" if confirm == 0 else f", then {confirm or most} to confirm {split.where}"
-        setup.display.announce(
-            f"{verb.capitalize()}ing: {count(budget, 'run')} on {count(len(split.train), 'instance')}{then}."
-        )
-        bench.questions.answer(question.id, None)
-        yield Workshop(trials, margin)
+
+
+def open_workshop(
+    bench: Bench, verb: str, budget: Budget, margin: Margin, confirm: int | None, options: dict[str, Any]
+) -> Workshop:
+    setup, split = bench.setup, bench.split
+    options |= {"budget": plain(budget), "margin": plain(margin), "starts": digest(setup.starts)}
+    question = bench.ask(verb, bench.conditions | options)
+    bench.runner.progress.best = None
+    trials = Trials(bench, question, None if isinstance(budget, TimeBudget) else budget)
+    if isinstance(budget, TimeBudget):
+        budget = trials.fit_to(budget)
+    most = f"up to {max(budget // 2, 2 * usual_blocks(split, budget)):,}"
+    then = "" if confirm == 0 else f", then {confirm or most} to confirm {split.where}"
+    setup.display.announce(
+        f"{verb.capitalize()}ing: {count(budget, 'run')} on {count(len(split.train), 'instance')}{then}."
+    )
+    bench.questions.answer(question.id, None)
+    return Workshop(trials, margin)
 
 
 def answered(shop: Workshop, result: Redesigned) -> None:

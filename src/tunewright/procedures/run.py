@@ -2,61 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from tunewright.procedures.budgets import Budget, TimeBudget
-from tunewright.procedures.confirm import confirm_best, possible_blocks, usual_blocks
-from tunewright.procedures.findings import Screened, Step
+from tunewright.procedures.confirm import confirm_best, confirmation_blocks
+from tunewright.procedures.findings import Screened
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.plain import plain
 from tunewright.procedures.redesigns import Simplified
-from tunewright.procedures.results import Readable, Tuned, Verdict
-from tunewright.procedures.run_plan import Stage, least_for_simplifying, part, plan, screening_design, skipped
-from tunewright.procedures.screen import PILOT_LAP, screen
+from tunewright.procedures.results import Tuned
+from tunewright.procedures.run_plan import least_for_simplifying, part, plan, screening_design, skipped
+from tunewright.procedures.screen import PILOT_LAP, screen_on
 from tunewright.procedures.setup import Bench, Setup
-from tunewright.procedures.simplify import simplify
+from tunewright.procedures.simplify import simplify_on
+from tunewright.procedures.studied import Studied
 from tunewright.procedures.trials import Trials
-from tunewright.procedures.tune import tune
+from tunewright.procedures.tune import tune_on
 from tunewright.space import Config
 from tunewright.tuners import TunerFactory
 
 MOST_OF_THE_GAIN = 0.25  # What a smaller design may give up, however wide the margin is.
-
-
-@dataclass(frozen=True, kw_only=True)
-class Studied(Readable):
-    """The answer of `Study.run`.
-
-    Attributes
-    ----------
-    best, verdict
-        The configuration to use, and its test against the defaults, which is None after ``confirm=0``. It is the
-        simplified design, unless that plainly loses over a quarter of what tuning gained.
-    screened, tuned, simplified
-        Each stage's own answer, or None if it was skipped. `simplified` has the test of what its removals lose.
-    budget, time
-        In runs; and, if it was given as a time, that time in words.
-    runs, confirmation_runs
-        The distinct runs of all the stages, and those behind the verdicts.
-    """
-
-    best: Config
-    verdict: Verdict | None
-    baseline: Config
-    kept: list[str]
-    removed: list[str]
-    budget: int
-    time: str | None
-    runs: int
-    confirmation_runs: int
-    plan: list[Stage] = field(repr=False)
-    screened: Screened | None = field(repr=False)
-    tuned: Tuned = field(repr=False)
-    simplified: Simplified | None = field(repr=False)
-
-    @property
-    def steps(self) -> list[Step]:
-        return [Step(each.name.capitalize(), each.text[0].upper() + each.text[1:]) for each in self.plan]
 
 
 def run(
@@ -75,7 +40,7 @@ def run(
         bench.questions.set_incumbent(question.id, 0, best)
         verdict, confirming = None, 0
         if confirm != 0:
-            blocks = possible_blocks(bench, usual_blocks(bench.split, runs) if confirm is None else confirm // 2)
+            blocks = confirmation_blocks(setup, bench.split, confirm, runs)
             setup.display.announce("Testing the answer against the defaults.")
             verdict, confirming = confirm_best(bench, question.id, best, blocks, margin)
             if simplified and (own := simplified.verdict):  # The two tests share the answer's runs, and the test set.
@@ -106,7 +71,7 @@ class _Stages:
 
     def __init__(self, bench: Bench, budget: Budget, tuner: str | TunerFactory, confirm: int | None) -> None:
         self._bench, self._tuner, self._confirm = replace(bench, terms={"stage_of": "run"}), tuner, confirm
-        self._setup, self._spent, self._asked = replace(bench.setup, shared=self._bench), 0, 0
+        self._setup, self._spent, self._asked = bench.setup, 0, 0
         self.budget = budget
         finished = [each.definition["budget"] for each in bench.related() if each.verb == "run" and each.result]
         if isinstance(budget, int) and (most := max((n for n in finished if isinstance(n, int)), default=0)) > budget:
@@ -131,14 +96,14 @@ class _Stages:
         if not first.run.outcome.ok:
             self._skip("screen", "the centre of its design fails")
             return None
-        screened = screen(self._setup, options, dry_run=False, hold_out=True)
+        screened = screen_on(bench, sizing, options)
         self._count(screened.runs)
         return screened
 
     def tune(self, margin: Margin, lookahead: int | None) -> Tuned:
         whole = self.budget if isinstance(self.budget, int) else self.budget.seconds
         share = part(self.budget, whole - self._spent - self.plan["simplify"].budget)
-        tuned = tune(self._setup, share, self._tuner, 0, margin, lookahead)
+        tuned = tune_on(self._bench, share, self._tuner, 0, margin, lookahead)
         self._count(tuned.runs)
         return tuned
 
@@ -153,9 +118,9 @@ class _Stages:
                 size = min(size, max(self.budget.seconds - (tuned.seconds or 0), 0))
         left = self.budget - self._spent if isinstance(self.budget, int) else part(self.budget, size)
         # After a longer tuning it is a new question, with all of that as evidence.
-        started = replace(self._bench.setup, starts=[*self._setup.starts, tuned.best])
+        started = replace(self._setup, starts=[*self._setup.starts, tuned.best])
         bench = replace(self._bench, setup=started, terms={**self._bench.terms, "after": tuned.runs})
-        simplified = simplify(replace(started, shared=bench), left, margin, self._confirm, "search", 1)
+        simplified = simplify_on(bench, left, margin, self._confirm)
         self._count(simplified.runs)
         return simplified
 

@@ -2,35 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tunewright.errors import InputError
 from tunewright.phrases import listing
 from tunewright.procedures.budgets import Budget, TimeBudget
-from tunewright.procedures.confirm import usual_blocks
+from tunewright.procedures.confirm import confirmation_blocks
 from tunewright.procedures.options import ScreenOptions
 from tunewright.procedures.region import Region
 from tunewright.procedures.screening_plan import Sizing, choose_layout
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.split import Split
+from tunewright.procedures.studied import Stage
 from tunewright.procedures.workshop import FIRST_DUEL_BLOCKS
 
 FOR_SCREENING, MOST_SCREENING_RUNS = 0.15, 2_000
 SCREENED_EFFECT, LEAST_POWER, LEAST_SCREENED = 1.0, 0.8, 4
 RUNS_FOR_A_COMPONENT = 100
 FOR_SIMPLIFYING = 0.25, 0.5
-
-
-@dataclass(frozen=True)
-class Stage:
-    """A step of the plan. `budget` is in runs, or in seconds for a budget of time; 0 if the step is skipped."""
-
-    name: str
-    budget: float
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.name.capitalize()}: {self.text}"
 
 
 def skipped(name: str, reason: str) -> Stage:
@@ -46,7 +35,7 @@ def plan(
     tuning = Stage("tune", rest, f"{_size(budget, rest)} to search for the best setting.")
     if confirm == 0:
         return [first, tuning, third, skipped("confirm", "confirm is 0")]
-    runs = confirm or 2 * usual_blocks(split, budget if isinstance(budget, int) else 0)
+    runs = 2 * confirmation_blocks(setup, split, confirm, budget)
     text = f"about {runs:,} runs on top of the budget, to test the answer against the defaults {split.where}."
     text += " Removing a component takes a test of its own." * bool(third.budget)
     return [first, tuning, third, Stage("confirm", runs, text)]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -15,11 +14,11 @@ from tunewright.procedures.findings import Analysis, Plan, Screened, Step
 from tunewright.procedures.options import ScreenOptions
 from tunewright.procedures.plain import plain
 from tunewright.procedures.region import Region
+from tunewright.procedures.run_tables import run_table
 from tunewright.procedures.screening_plan import Sizing, choose_layout
 from tunewright.procedures.setup import Bench, Setup
 from tunewright.procedures.status import status
 from tunewright.procedures.trials import Observation, Trials
-from tunewright.runs.files import digest
 
 PILOT_BLOCKS = 5
 LEAST_BUDGET_FOR_PILOT = 100
@@ -39,23 +38,15 @@ def screen(setup: Setup, options: ScreenOptions, *, dry_run: bool, hold_out: boo
             plan = replace(plan, seconds=plan.runs * state.target_seconds / state.runs / setup.workers)
         return _only(plan, [narration.design(plan, options.power)], sizing, 0)
     with setup.bench(split) as bench:
-        trials = Trials(bench, bench.ask("screen", terms_of(bench) | {"options": plain(options)}), options.budget)
-        screened = Screening(trials, sizing, options).run(dry_run=dry_run)
-        if not dry_run:
-            bench.questions.answer(trials.question.id, plain(screened))
-        return screened
+        return screen_on(bench, sizing, options, dry_run=dry_run)
 
 
-def terms_of(bench: Bench) -> dict[str, Any]:
-    """What else, beside a question's subject and options, decides the course of a designed experiment."""
-    responses = [(name, each.goal, each.measure, each.penalty) for name, each in bench.setup.target.responses.items()]
-    names, facts = list(bench.setup.properties), [each.properties for each in bench.split.train]
-    return {
-        "limits": bench.setup.limits.terms,
-        "responses": digest(responses),
-        "properties": names,
-        "facts": digest(facts),
-    }
+def screen_on(bench: Bench, sizing: Sizing, options: ScreenOptions, *, dry_run: bool = False) -> Screened:
+    trials = Trials(bench, bench.ask("screen", bench.conditions | {"options": plain(options)}), options.budget)
+    screened = Screening(trials, sizing, options).run(dry_run=dry_run)
+    if not dry_run:
+        bench.questions.answer(trials.question.id, plain(screened))
+    return screened
 
 
 class Screening:
@@ -102,7 +93,7 @@ class Screening:
             (config, n + lap) for n in range(blocks) for config in self._layout.centre(n)[:1] for lap in (0, again)
         ]
         runs = trials.run("Pilot", wanted)
-        values = [trials.bench.objective.value(each.run.outcome, each.instance) for each in runs]
+        values = [trials.bench.value(each.run) for each in runs]
         pairs = np.array([pair for pair in zip(values[::2], values[1::2], strict=False) if None not in pair])
         mean = float(np.abs(pairs).mean()) if len(pairs) else math.nan
         noise = math.sqrt(np.mean(np.diff(pairs) ** 2) / 2) if len(pairs) else math.nan
@@ -175,7 +166,7 @@ class Screening:
 
     def _analyse(self, plan: Plan) -> Screened:
         trials, region, options = self._trials, self._region, self._options
-        table = trials.table(region, list(self._observations.values()), self._sizing.unit)
+        table = run_table(trials.bench, region, list(self._observations.values()), self._sizing.unit)
         analyst = Analyst(table, alpha=options.alpha, transform=options.transform, skip=region.nested)
         analyses, failures = analyst.each(analyst.effects), analyst.failures()
         main = [each for each in (analyses.get(next(iter(table.responses))), failures) if each]

@@ -15,6 +15,7 @@ from tunewright import designs
 from tunewright.designs.folds import rotation
 from tunewright.procedures.options import ScreenOptions
 from tunewright.procedures.region import Region
+from tunewright.procedures.streams import Stream
 from tunewright.space import Config
 from tunewright.space.configs import distinct
 from tunewright.stats.experiment import Floats, Term, parse_term
@@ -49,7 +50,7 @@ class Layout:
             if resolution
             else designs.plackett_burman(names or 1)
         )
-        self._folds = rotation(self.fraction.chains, len(self.fraction.names), np.random.default_rng([seed, 3]))
+        self._folds = rotation(self.fraction.chains, len(self.fraction.names), Stream.FOLDS.rng(seed))
         self._signs: list[Floats] = []
         self._blocks: list[list[Config]] = []
 
@@ -58,7 +59,7 @@ class Layout:
             is_new = self._rotates or not self._blocks
             self._signs.append(next(self._folds) if is_new else self._signs[-1])
             rows = self._rows(self._signs[-1], len(self._blocks)) if is_new else self._blocks[-1]
-            order = np.random.default_rng([self._seed, 4, len(self._blocks)]).permutation(len(rows))
+            order = Stream.SCREENING_ORDER.rng(self._seed, len(self._blocks)).permutation(len(rows))
             self._blocks.append([rows[at] for at in order])
         return self._blocks[number]
 
@@ -68,12 +69,12 @@ class Layout:
         words = [set(chain[0]) ^ set(other) for chain in chains for other in chain[1:]]
         first = [frozenset(map(names.index, word)) for word in words if word and word <= set(names)]
         del self._blocks[number:], self._signs[number:]
-        rng = np.random.default_rng([self._seed, 5])
+        rng = Stream.FURTHER_FOLDS.rng(self._seed)
         self._folds, self._rotates = rotation(self.fraction.chains, len(names), rng, self._signs, first), True
 
     def centre(self, number: int) -> list[Config]:
         """A choice has no middle, so the numbers are centred at two opposite settings of the choices."""
-        rng = np.random.default_rng([self._seed, 6, number * self._rotates])
+        rng = Stream.CENTRE.rng(self._seed, number * self._rotates)
         x = np.outer([1, -1], rng.choice([-1.0, 1.0], len(self.region.factors)))
         for at in self._many:
             x[:, at] = rng.choice(np.linspace(-1, 1, len(self.region.factors[at].values)), 2, replace=False)
@@ -97,11 +98,11 @@ class Layout:
     def _mask(self, number: int) -> Floats:
         """Which numbers stay off their middle. Orthogonal masks keep the factors' bends apart."""
         lap, row = divmod(number, len(self._masks))
-        rng = np.random.default_rng([self._seed, 11, lap])
+        rng = Stream.MASKS.rng(self._seed, lap)
         return np.asarray(1.0 * (rng.permutation(self._masks)[row] * rng.choice([-1, 1], len(self.numeric)) > 0))
 
     def _rows(self, signs: Floats, number: int) -> list[Config]:
-        rng, factors = np.random.default_rng([self._seed, 7, number]), self.region.factors
+        rng, factors = Stream.SCREENING_ROWS.rng(self._seed, number), self.region.factors
         cube = self.fraction.matrix * signs
         cube = np.tile(cube, (math.ceil(2 * sum(len(factors[at].values) for at in self._many) / len(cube)) or 1, 1))
         x = np.zeros((len(cube), len(factors)))

@@ -11,8 +11,8 @@ from tunewright.errors import InputError
 from tunewright.procedures.findings import Plan
 from tunewright.procedures.options import MOST_RUNS, ScreenOptions
 from tunewright.procedures.region import Region
+from tunewright.procedures.run_tables import LEAST_UNITS, usual_unit
 from tunewright.procedures.screening_layout import Layout
-from tunewright.procedures.trials import LEAST_UNITS, usual_unit
 from tunewright.stats.experiment import Experiment, Term
 from tunewright.stats.linear import Fit, estimable
 from tunewright.stats.power import power_of, power_of_both

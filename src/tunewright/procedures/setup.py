@@ -22,7 +22,7 @@ from tunewright.runs.progress import Display
 from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
 from tunewright.runs.runner import Runner
-from tunewright.runs.store import Store, to_json
+from tunewright.runs.store import Run, Store, to_json
 from tunewright.runs.targets import CommandTarget, FunctionTarget, Target
 from tunewright.space import Config, Space
 
@@ -52,6 +52,27 @@ class Bench:
             "deterministic": self.setup.exact,
             **self.terms,
         }
+
+    @property
+    def conditions(self) -> dict[str, Any]:
+        """What else decides the course of a designed experiment."""
+        responses = self.setup.target.responses.items()
+        return {
+            "limits": self.setup.limits.terms,
+            "responses": digest([(name, each.goal, each.measure, each.penalty) for name, each in responses]),
+            "properties": list(self.setup.properties),
+            "facts": digest([each.properties for each in self.split.train]),
+        }
+
+    def config(self, run: Run) -> Config:
+        return self.setup.space.validate(json.loads(run.setting))
+
+    def value(self, run: Run) -> float | None:
+        return self.objective.value(run.outcome, self.runner.instances[run.instance])
+
+    def cost(self, run: Run) -> float:
+        """What a tuner minimises; for a capped run, a lower bound."""
+        return run.cap or self.objective.cost(run.outcome, self.runner.instances[run.instance])
 
     def related(self) -> list[Question]:
         """The questions about the same subject and version of the target."""
@@ -85,13 +106,12 @@ class Setup:
     capping: bool = False
     starts: Sequence[Config] = ()
     notes: Sequence[str] = ()  # From reading its files.
-    shared: Bench | None = None  # For several questions in a row, so that a cluster's jobs queue only once.
 
     @property
     def exact(self) -> bool:
         """Whether one run on an instance says all that there is to say. A time never does."""
         response = self.objective().response
-        return self.deterministic and response.repeats and not response.measure and not response.par
+        return self.deterministic and response.repeats and not response.measure
 
     def objective(self) -> Objective:
         name, response = next(iter(self.target.responses.items()), (None, self.unnamed))
@@ -99,14 +119,8 @@ class Setup:
 
     def split(self, *, hold_out: bool) -> Split:
         """Identify the instances anew, since their files may have been edited since the last question."""
-        if self.shared:
-            return self.shared.split
         several = len(self.instances) + len(self.test_instances or ()) > 1
-        if (
-            isinstance(self.target, CommandTarget)
-            and several
-            and not {"instance", "instance_id"} & self.target.template.named
-        ):
+        if several and self._command_lacks("instance", "instance_id"):
             raise InputError("the command has no {instance}, so every instance would count the same run again")
         train = identify(self.instances, self.folder, self.references, self.properties, test=False)
         test = None
@@ -117,11 +131,7 @@ class Setup:
     @property
     def cautions(self) -> tuple[str, ...]:
         cautions = [*self.notes, *self.space.doubts[:MOST_DOUBTS]]
-        if (
-            isinstance(self.target, CommandTarget)
-            and "seed" not in self.target.template.named
-            and not self.deterministic
-        ):
+        if self._command_lacks("seed") and not self.deterministic:
             cautions.append(
                 "The command has no {seed}. Pass it on; or if the target uses no randomness, set deterministic = true."
             )
@@ -130,11 +140,8 @@ class Setup:
     def pool(self) -> Pool:
         if self.site:
             return self.site.pool(self.target.executor, self.limits, self.workers, self.display)
-        if (
-            isinstance(self.target, FunctionTarget)
-            and self.workers == 1
-            and not (self.limits.are_enforced or self.limits.retries)
-        ):
+        needs_processes = self.workers > 1 or self.limits.are_enforced or self.limits.retries
+        if isinstance(self.target, FunctionTarget) and not needs_processes:
             return InProcess(self.target.executor)
         return LocalWorkers(self.target.executor, self.limits, self.workers)
 
@@ -148,9 +155,6 @@ class Setup:
 
     @contextmanager
     def bench(self, split: Split) -> Iterator[Bench]:
-        if self.shared:
-            yield self.shared
-            return
         identity = self.target.identity()  # First, so that a missing program leaves no empty store behind.
         for caution in self.cautions:
             self.display.announce(caution)
@@ -164,6 +168,9 @@ class Setup:
             stack.enter_context(self.display.follow(runner.progress))
             runner.verify(self.space.names)
             yield Bench(self, split, self.objective(), runner, Questions(database))
+
+    def _command_lacks(self, *placeholders: str) -> bool:
+        return isinstance(self.target, CommandTarget) and self.target.template.named.isdisjoint(placeholders)
 
     @cached_property
     def _memory(self) -> Database:

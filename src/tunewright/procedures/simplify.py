@@ -10,9 +10,9 @@ from tunewright.errors import one_of
 from tunewright.phrases import listing
 from tunewright.procedures.budgets import Budget
 from tunewright.procedures.objective import Margin
-from tunewright.procedures.redesign import FOR_RETUNING, Redesign, answered, workshop
+from tunewright.procedures.redesign import FOR_RETUNING, Redesign, answered, check_components, open_workshop
 from tunewright.procedures.redesigns import Change, Simplified
-from tunewright.procedures.setup import Setup
+from tunewright.procedures.setup import Bench, Setup
 from tunewright.procedures.workshop import FIRST_DUEL_BLOCKS
 from tunewright.space import Config
 from tunewright.space.configs import distinct
@@ -28,12 +28,23 @@ def simplify(
     setup: Setup, budget: Budget, margin: Margin, confirm: int | None, strategy: str, executions: int
 ) -> Simplified:
     one_of("strategy", strategy, STRATEGIES)
+    check_components(setup.space)
+    with setup.bench(setup.split(hold_out=confirm != 0)) as bench:
+        return simplify_on(bench, budget, margin, confirm, strategy, executions)
+
+
+def simplify_on(
+    bench: Bench, budget: Budget, margin: Margin, confirm: int | None, strategy: str = "search", executions: int = 1
+) -> Simplified:
     options = {"strategy": strategy, "executions": executions if strategy == "collective" else None}
-    with workshop(setup, "simplify", budget, margin, confirm, options) as shop:
-        work = _Simplifying(shop, list(setup.space.components), margin, confirm)
-        work.collect(executions) if strategy == "collective" else work.eliminate(thorough=strategy == "search")
-        answered(shop, result := work.finish(strategy))
-        return result
+    shop = open_workshop(bench, "simplify", budget, margin, confirm, options)
+    work = _Simplifying(shop, list(shop.space.components), margin, confirm)
+    if strategy == "collective":
+        work.collect(executions)
+    else:
+        work.eliminate(thorough=strategy == "search")
+    answered(shop, result := work.finish(strategy))
+    return result
 
 
 class _Simplifying(Redesign):
@@ -156,9 +167,8 @@ class _Simplifying(Redesign):
         if not self._trail or self.current == self.reference:
             return False
         self.shop.measure("Comparing designs", [self.reference, self.current], self.duel_blocks)
-        if is_refuted := self.shop.loss(self.current, self.reference).interval()[0] > self.shop.margin_at(
-            self.reference
-        ):
+        least_loss, _ = self.shop.loss(self.current, self.reference).interval()
+        if is_refuted := least_loss > self.shop.margin_at(self.reference):
             self.current = self._trail.pop()
             self.say("Restore", f"More runs refute the last step, so the design uses {self._parts(self.current)}.")
         return is_refuted

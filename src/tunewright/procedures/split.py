@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from tunewright.errors import InputError
 from tunewright.phrases import count
+from tunewright.procedures.streams import Stream
 from tunewright.runs.files import digest
 from tunewright.runs.instances import Instance
 from tunewright.tuners import Block
@@ -87,7 +86,7 @@ class Blocks:
     """
 
     def __init__(self, instances: int, seed: int, *, for_search: bool, exact: bool) -> None:
-        rng = np.random.default_rng([seed, for_search])
+        rng = (Stream.SEARCH_BLOCKS if for_search else Stream.TEST_BLOCKS).rng(seed)
         self._order: list[int] = rng.permutation(instances).tolist()
         self._starts: list[int] = rng.integers(SEED_PAIRS, size=instances).tolist()
         self._offset, self._exact = 1 if for_search else 2, exact

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tunewright.phrases import count
 from tunewright.procedures.budgets import Budget, TimeBudget
-from tunewright.procedures.confirm import confirm_best, possible_blocks, usual_blocks
+from tunewright.procedures.confirm import confirm_best, confirmation_blocks
 from tunewright.procedures.objective import Margin
 from tunewright.procedures.plain import plain
 from tunewright.procedures.results import Tuned
@@ -12,7 +12,7 @@ from tunewright.procedures.search import Found, Search
 from tunewright.procedures.setup import Bench, Setup
 from tunewright.runs.files import digest
 from tunewright.runs.fingerprint import Fingerprint
-from tunewright.tuners import TunerFactory, find_tuner
+from tunewright.tuners import TunerFactory, check_tuner, find_tuner
 
 
 def tune(
@@ -23,49 +23,61 @@ def tune(
     margin: Margin,
     lookahead: int | None,
 ) -> Tuned:
+    check_tuner(tuner)
+    with setup.bench(setup.split(hold_out=confirm_runs != 0)) as bench:
+        return tune_on(bench, budget, tuner, confirm_runs, margin, lookahead)
+
+
+def tune_on(
+    bench: Bench,
+    budget: Budget,
+    tuner: str | TunerFactory,
+    confirm_runs: int | None,
+    margin: Margin,
+    lookahead: int | None,
+) -> Tuned:
+    setup = bench.setup
     make_tuner = find_tuner(tuner, capping=setup.capping)
     name = tuner if isinstance(tuner, str) else getattr(tuner, "__name__", type(tuner).__name__)
-    split = setup.split(hold_out=confirm_runs != 0)
     code, caps = Fingerprint(tuner), setup.capping and (tuner == "auto" or not isinstance(tuner, str))
-    with setup.bench(split) as bench:
-        question = bench.ask(
-            "tune", {"tuner": name, "code": code.digest, "capping": setup.capping, "starts": digest(setup.starts)}
-        )
-        runs = budget if isinstance(budget, int) else 0
-        blocks = possible_blocks(bench, usual_blocks(split, runs) if confirm_runs is None else confirm_runs // 2)
-        _announce(bench, budget, name, 2 * blocks, len(bench.questions.asked(question.id)))
-        try:
-            found = Search(bench, question, make_tuner, capping=caps).run(budget, lookahead, afterwards=2 * blocks)
-        finally:
-            code.settle()
-        bench.runner.progress.best = found.best
-        verdict, confirmation_runs = None, 0
-        if confirm_runs != 0:
-            bench.questions.answer(question.id, None)
-            verdict, confirmation_runs = confirm_best(bench, question.id, found.best, blocks, margin)
-        tuned = Tuned(
-            best=found.best,
-            verdict=verdict,
-            baseline=setup.space.baseline,
-            tuner=name,
-            budget=runs or found.runs,
-            runs=found.runs,
-            failures=found.failures,
-            capped=found.capped,
-            seconds=found.seconds if setup.limits.clock or not runs else None,
-            free_runs=found.free_runs,
-            confirmation_runs=confirmation_runs,
-            alternatives=list(map(setup.space.validate, found.alternatives)),
-            relevance=dict(sorted(found.relevance.items(), key=lambda item: -item[1])),
-            notes=_notes(setup, found, budget, tuner),
-        )
-        bench.questions.answer(question.id, plain(tuned))
-        return tuned
+    question = bench.ask(
+        "tune", {"tuner": name, "code": code.digest, "capping": setup.capping, "starts": digest(setup.starts)}
+    )
+    runs = budget if isinstance(budget, int) else 0
+    blocks = confirmation_blocks(setup, bench.split, confirm_runs, budget)
+    _announce(bench, budget, name, 2 * blocks, len(bench.questions.asked(question.id)))
+    try:
+        found = Search(bench, question, make_tuner, capping=caps).run(budget, lookahead, afterwards=2 * blocks)
+    finally:
+        code.settle()
+    bench.runner.progress.best = found.best
+    verdict, confirmation_runs = None, 0
+    if confirm_runs != 0:
+        bench.questions.answer(question.id, None)
+        verdict, confirmation_runs = confirm_best(bench, question.id, found.best, blocks, margin)
+    tuned = Tuned(
+        best=found.best,
+        verdict=verdict,
+        baseline=setup.space.baseline,
+        tuner=name,
+        budget=runs or found.runs,
+        runs=found.runs,
+        failures=found.failures,
+        capped=found.capped,
+        seconds=found.seconds if setup.limits.clock or not runs else None,
+        free_runs=found.free_runs,
+        confirmation_runs=confirmation_runs,
+        alternatives=list(map(setup.space.validate, found.alternatives)),
+        relevance=dict(sorted(found.relevance.items(), key=lambda item: -item[1])),
+        notes=_notes(setup, found, budget, tuner),
+    )
+    bench.questions.answer(question.id, plain(tuned))
+    return tuned
 
 
 def _announce(bench: Bench, budget: Budget, tuner: str, confirmation: int, stored: int) -> None:
     split = bench.split
-    size, stored = (f"{budget:,} runs", min(stored, budget)) if isinstance(budget, int) else (str(budget), stored)
+    size, stored = (count(budget, "run"), min(stored, budget)) if isinstance(budget, int) else (str(budget), stored)
     plan = f"Tuning with {tuner}: {size} on {count(len(split.train), 'instance')}"
     plan += f" ({stored:,}{' runs' * isinstance(budget, TimeBudget)} are stored)" if stored else ""
     bench.setup.display.announce(plan + (f", then {confirmation:,} to confirm {split.where}." if confirmation else "."))

@@ -16,6 +16,7 @@ from tunewright.procedures.confirm import run_on_test
 from tunewright.procedures.findings import Validation
 from tunewright.procedures.optimum import Forecast
 from tunewright.procedures.setup import Bench
+from tunewright.procedures.streams import Stream
 from tunewright.space import Config
 from tunewright.space.configs import distinct
 from tunewright.stats.linear import Fit
@@ -27,7 +28,7 @@ USUAL_BLOCKS = 10
 
 
 def new_settings(forecast: Forecast, optimum: Config, seed: int) -> dict[str, Config]:
-    rng, region = np.random.default_rng([seed, 8]), forecast.region
+    rng, region = Stream.VALIDATION.rng(seed), forecast.region
     drawn = region.runnable(rng.uniform(-1, 1, (4 * NEW_POINTS, len(region.factors))), rng)
     fresh = [each for each in distinct(drawn) if each != optimum][:NEW_POINTS]
     return {"optimum": optimum} | {f"new setting {number}": config for number, config in enumerate(fresh, 1)}
@@ -38,10 +39,7 @@ def validate(
 ) -> list[Validation]:
     """It only reports. To choose by these runs would spend the test instances."""
     runs, surface = run_on_test(bench, question, settings, blocks), next(iter(forecast.analyses.values())).surface
-    instances = bench.runner.instances
-    values = np.array(
-        [[bench.objective.value(run.outcome, instances[run.key[1]]) for run in each] for each in runs.values()], float
-    )
+    values = np.array([list(map(bench.value, each)) for each in runs.values()], float)
     usable = np.isfinite(values).mean(axis=1) > 0.5
     complete = np.isfinite(values[usable]).all(axis=0)
     results = dict.fromkeys(settings, (math.nan, (math.nan, math.nan), math.nan))

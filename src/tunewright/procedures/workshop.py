@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -11,8 +10,9 @@ from functools import partial
 import numpy as np
 
 from tunewright.errors import InputError
+from tunewright.procedures.evidence import free_evidence
 from tunewright.procedures.objective import Margin
-from tunewright.procedures.search import free_evidence
+from tunewright.procedures.streams import Stream
 from tunewright.procedures.trials import Trials
 from tunewright.space import Component, Config
 from tunewright.space.configs import distinct, key
@@ -33,7 +33,7 @@ class Workshop:
     def __init__(self, trials: Trials, margin: Margin) -> None:
         self.trials, self._margin, self.reserve = trials, margin, 0
         bench = trials.bench
-        self.space, self._objective = bench.setup.space, bench.objective
+        self.space = bench.setup.space
         self._instances, self._exact = len(bench.split.train), bench.setup.exact
         self._duels, self._tunings = Ledger(), 0
         self._evidence: list[tuple[Trial, float]] = []
@@ -41,9 +41,8 @@ class Workshop:
             (bench.runner.ids[at.key], seed): n for n in range(self._instances) for at, seed in [trials.block(n)]
         }
         for run in free_evidence(bench, trials.question):
-            block = Block(numbers.setdefault(run.key[1:], -len(numbers)), 0)
-            cost = self._objective.cost(run.outcome, bench.runner.instances[run.key[1]])
-            self._evidence.append((Trial(self.space.validate(json.loads(run.key[0])), block), cost))
+            block = Block(numbers.setdefault(run.block, -len(numbers)), 0)
+            self._evidence.append((Trial(bench.config(run), block), bench.cost(run)))
         self.free_runs = len(self._evidence)
         self._values: Config = {}  # The last value that each parameter had while it was in use.
         self._remember(self.space.baseline)
@@ -71,17 +70,12 @@ class Workshop:
         """Runs of an edited target do not count, but its best settings are still good places to start."""
         questions, found = self.trials.bench.questions, []
         unseen = self.trials.bench.split.unseen
-        for question in questions.all():
+        for question in sorted(questions.all(), key=lambda each: each.id):
             if question.id < self.trials.question.id and question.result and question.searches.isdisjoint(unseen):
                 best = question.result.get("best") or {}
                 with suppress(InputError):
-                    found.append(
-                        (question.id, self.space.complete({k: v for k, v in best.items() if k in self.space.names}))
-                    )
-        return [
-            *self.trials.bench.setup.starts,
-            *(config for _, config in sorted(found, key=lambda each: each[0])[-3:]),
-        ]
+                    found.append(self.space.complete({k: v for k, v in best.items() if k in self.space.names}))
+        return [*self.trials.bench.setup.starts, *found[-3:]]
 
     def retune(
         self, stage: str, pins: Config, starts: Sequence[Config | None], runs: float, without: str = ""
@@ -108,7 +102,7 @@ class Workshop:
         if (budget := min(int(runs), self.spare)) < 1:
             return None
         self._tunings += 1
-        rng = np.random.default_rng([self.trials.bench.setup.seed, 12, self._tunings])
+        rng = Stream.RETUNING.rng(self.trials.bench.setup.seed, self._tunings)
 
         def block(number: int) -> Block:
             return Block(number % self._instances if self._exact else number + lap * self._instances, 0)
@@ -175,7 +169,7 @@ class Workshop:
 
     def _cost(self, config: Config, number: int) -> float:
         seen = self.trials.seen[self.trials.bench.runner.key(config, *self.trials.block(number))]
-        return self._objective.cost(seen.run.outcome, seen.instance)
+        return self.trials.bench.cost(seen.run)
 
     def _remember(self, config: Config) -> None:
         off = self.space.components

@@ -10,7 +10,7 @@ from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screene
 from tunewright.procedures.history import Result
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, StudyStatus, Tuned, Verdict
-from tunewright.procedures.run import Studied
+from tunewright.procedures.studied import Studied
 from tunewright.report import words
 from tunewright.space import Config
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from tunewright.phrases import count, listing
 from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screened
 from tunewright.procedures.redesigns import Extended, Simplified
-from tunewright.procedures.run import Studied
 from tunewright.procedures.run_sheet import Designed
 from tunewright.procedures.screening_layout import ROMAN
+from tunewright.procedures.studied import Studied
 from tunewright.report import summaries, words
 from tunewright.report.answers import answer, components_answer
 from tunewright.report.document import Table

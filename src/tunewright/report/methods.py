@@ -7,7 +7,7 @@ from tunewright.procedures.findings import Modelled, Screened
 from tunewright.procedures.history import Answer, Result
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, Tuned, Verdict
-from tunewright.procedures.run import Studied
+from tunewright.procedures.studied import Studied
 from tunewright.report import words
 
 TUNERS = {

@@ -10,7 +10,7 @@ from tunewright.procedures.findings import Analysed, Analysis, Modelled, RunTabl
 from tunewright.procedures.history import Answer, History
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Compared, Tuned, Verdict
-from tunewright.procedures.run import Studied
+from tunewright.procedures.studied import Studied
 from tunewright.report import summaries, words
 from tunewright.report.answers import answer, components_answer, unanswered
 from tunewright.report.document import Chart, Document, Section, Table

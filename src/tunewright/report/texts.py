@@ -5,7 +5,7 @@ from __future__ import annotations
 from tunewright.procedures.findings import Modelled, Screened
 from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned, Verdict
-from tunewright.procedures.run import Studied
+from tunewright.procedures.studied import Studied
 from tunewright.report import experiments, terminal
 
 

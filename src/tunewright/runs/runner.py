@@ -56,7 +56,7 @@ class Runner:
 
     def verify(self, parameters: Sequence[str]) -> None:
         """Decide whether the stored runs can be trusted, and start a new version if not."""
-        runs = [run for run in self.stored.values() if run.key[1] in self.instances]
+        runs = [run for run in self.stored.values() if run.instance in self.instances]
         can_check = self._target.can_repeat and not self.version.noisy
         if self.stored and not any(run.outcome.ok for run in self.stored.values()):
             self._start_afresh("No stored run succeeded, so they are made again in case the cause is gone.")
@@ -128,7 +128,7 @@ class Runner:
     def _repeat(self, parameters: Sequence[str], runs: Sequence[Run]) -> list[Outcome]:
         def as_first_given(run: Run) -> Config:
             """The store sorts the names, but a function may depend on their order."""
-            config: Config = json.loads(run.key[0])
+            config: Config = json.loads(run.setting)
             return {name: config[name] for name in parameters if name in config} | config
 
         self.progress.begin("Spot check", len(runs))

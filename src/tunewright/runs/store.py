@@ -36,6 +36,19 @@ class Run(NamedTuple):
     cutoff: float | None
 
     @property
+    def setting(self) -> str:
+        """Its configuration as JSON, with sorted keys."""
+        return self.key[0]
+
+    @property
+    def instance(self) -> int:
+        return self.key[1]
+
+    @property
+    def block(self) -> tuple[int, int]:
+        return self.key[1:]
+
+    @property
     def cap(self) -> float | None:
         """The lower bound on its time, if it was capped."""
         return self.cutoff if self.outcome.status is Status.CAPPED else None

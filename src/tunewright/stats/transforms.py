@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri, exprel, stdtrit
 
-from tunewright.errors import InputError, one_of
+from tunewright.errors import InputError
 from tunewright.stats.experiment import Floats
 from tunewright.stats.linear import Fit
 
 POWERS = {"none": 1.0, "log": 0.0, "sqrt": 0.5, "inverse sqrt": -0.5, "inverse": -1.0, "square": 2.0}
+TRANSFORMS = ("auto", *POWERS)
 GRID = np.linspace(-3, 3, 61)
 # A transformation makes every figure harder to read, so it takes more than the usual evidence.
 ALPHA = 0.001
@@ -27,7 +28,6 @@ class Transform:
 
     @classmethod
     def named(cls, name: str, y: Floats) -> Transform:
-        one_of("transform", name, POWERS)
         if name != "none" and y.min() < 0:
             raise InputError(f"transform = {name!r} needs values that are not negative, but one is {y.min():g}")
         return cls(POWERS[name], 0.0 if name == "none" else _shift(y))
