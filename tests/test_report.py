@@ -13,7 +13,7 @@ from test_screen import cube, noisy
 
 import tunewright as tw
 from tunewright.report.document import Table
-from tunewright.report.render import to_latex
+from tunewright.report.tables import to_latex
 
 NASTY = "=<script>alert(1)</script> $\\x{ & 温度"
 FIGURES = [

@@ -16,7 +16,7 @@ from reference import FOLDER, needs_data
 from test_screen import REAL
 
 import tunewright as tw
-from tunewright.formats.sheets import read_sheet
+from tunewright.formats.sheet_files import read_sheet
 from tunewright.procedures.plain import plain
 
 HEADER = ["run", "block", "time", "rule", "yield"]

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tunewright as tw
-from tunewright.formats.configurations import parse_assignments
+from tunewright.formats.arguments import parse_assignments
 from tunewright.formats.instance_lists import list_instances
 from tunewright.formats.instance_tables import read_values
 from tunewright.phrases import assignments

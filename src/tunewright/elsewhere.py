@@ -11,13 +11,15 @@ from tunewright.designs.design import factor_names
 from tunewright.errors import InputError, one_of
 from tunewright.formats.column_roles import Roles
 from tunewright.formats.result_sheets import read_results
-from tunewright.formats.sheets import read_sheet, sheet_of
+from tunewright.formats.sheet_files import read_sheet
+from tunewright.formats.sheets import sheet_of
 from tunewright.formats.text import blamed_on
 from tunewright.procedures.analyse import analyse as analyse_table
 from tunewright.procedures.findings import Analysed
 from tunewright.procedures.optimum import read_wishes
 from tunewright.procedures.region import Region
 from tunewright.procedures.run_sheet import Designed, SheetOptions, lay_out
+from tunewright.report.sections import of_sheet
 from tunewright.space import Space
 from tunewright.stats.experiment import Factor
 from tunewright.stats.frames import factor_at
@@ -136,7 +138,6 @@ def write_report(
 ) -> Path:
     """Write what `analyse` returned as `Study.report` writes a study."""
     from tunewright.report import render
-    from tunewright.report.sections import of_sheet
 
     render.write_report(of_sheet(title, analysed), Path(path), Path(export) if export else None)
     return Path(path)

@@ -13,7 +13,7 @@ from tunewright.procedures.budgets import Budget, parse_budget
 from tunewright.procedures.check import check
 from tunewright.procedures.compare import compare
 from tunewright.procedures.objective import Margin
-from tunewright.procedures.results import Checked, Compared, Readable, StudyStatus, Tuned
+from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned
 from tunewright.procedures.run_time import check_capping, timed
 from tunewright.procedures.setup import Setup
 from tunewright.procedures.status import best, records, status
@@ -35,15 +35,6 @@ if TYPE_CHECKING:
     from tunewright.procedures.studied import Stage, Studied
 
 MOST_WORKERS = 1024
-
-
-def _wording(result: object) -> str:
-    from tunewright.report.texts import text_of
-
-    return text_of(result)
-
-
-Readable.wording = _wording
 
 
 class Study:
@@ -492,6 +483,7 @@ class Study:
 
     @property
     def has_command(self) -> bool:
+        """Whether the target is a program."""
         return isinstance(self._setup.target, CommandTarget)
 
     @property

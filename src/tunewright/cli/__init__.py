@@ -23,7 +23,7 @@ from tunewright.cli import (
     status,
     tune,
 )
-from tunewright.cli.shared import fail
+from tunewright.cli.output import fail
 from tunewright.errors import InputError, TunewrightError
 
 app = App(

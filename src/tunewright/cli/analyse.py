@@ -1,6 +1,7 @@
 from pathlib import Path
 
-from tunewright.cli.shared import Desire, Export, Json, Names, Output, Report, names, note, protect, show
+from tunewright.cli.options import Desire, Export, Json, Names, Output, Report, names
+from tunewright.cli.output import note, protect, show
 
 
 def analyse(
@@ -47,8 +48,7 @@ def analyse(
         Where to write the report. By default it lies beside the results.
     """
     from tunewright import elsewhere
-    from tunewright.formats.configurations import parse_desires, parse_factors
-    from tunewright.report.experiments import analysed_text
+    from tunewright.formats.arguments import parse_factors, parse_levels
 
     protect(output, results)
     named = parse_factors(factors) if factors else ()
@@ -59,12 +59,12 @@ def analyse(
         block=None if block is None else [] if block == ["none"] else names(block),
         maximise=names(maximise),
         terms=names(terms),
-        desire=parse_desires(desire or []),
+        desire=parse_levels(desire or []),
         alpha=alpha,
         transform=transform,
         tab=tab,
     )
-    show(analysed, analysed_text(analysed), json=json)
+    show(analysed, str(analysed), json=json)
     if report:
         from tunewright.report.writing import free_for_report
 

@@ -3,8 +3,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from tunewright.cli.common import USUAL, Common
-from tunewright.cli.shared import Margin, StudyFile
+from tunewright.cli.options import Margin, StudyFile
+from tunewright.cli.question import USUAL, Common
 from tunewright.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -32,18 +32,16 @@ def compare(
     on
         "all" adds the training instances, which is fair only if no configuration was tuned on them.
     """
-    from tunewright.report.terminal import compared_text
-
     with common.open(study) as loaded:
         names = list(configs) if len(configs) > 1 else ["baseline", *(configs or loaded.configurations)]
         if len(set(names)) < 2:
             raise InputError("name two or more different configurations, such as: baseline best")
         compared = loaded.compare({name: _find(name, loaded) for name in names}, budget, margin=margin, on=on)
-    common.finish(loaded, compared, compared_text(compared))
+    common.finish(loaded, compared)
 
 
 def _find(name: str, study: Study) -> Any:
-    from tunewright.formats.configurations import parse_assignments, read_configuration
+    from tunewright.formats.arguments import parse_assignments, read_configuration
 
     if name in study.configurations:
         return study.configurations[name]

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from tunewright.cli.shared import Json, Workers, note, opened, show, write_new
+from tunewright.cli.opening import opened
+from tunewright.cli.options import Json, Workers
+from tunewright.cli.output import note, show, write_new
 from tunewright.errors import InputError, whole
 
 

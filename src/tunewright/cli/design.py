@@ -1,6 +1,7 @@
 from typing import Literal
 
-from tunewright.cli.shared import Json, Names, Output, as_json, names, note, write
+from tunewright.cli.options import Json, Names, Output, names
+from tunewright.cli.output import as_json, note, write
 from tunewright.errors import InputError
 
 
@@ -59,8 +60,7 @@ def design(
         A new .csv or .xlsx file, in place of standard output.
     """
     from tunewright import elsewhere
-    from tunewright.formats.configurations import parse_factors
-    from tunewright.report.experiments import designed_text
+    from tunewright.formats.arguments import parse_factors
     from tunewright.report.tables import records_to_csv, write_sheet
 
     if output and output.is_file():
@@ -86,4 +86,4 @@ def design(
         write_sheet(output, designed.rows)
     if json or not output:
         write(as_json(designed) if json else records_to_csv(designed.rows), "utf-8")
-    note(designed_text(designed))
+    note(str(designed))

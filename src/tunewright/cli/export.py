@@ -1,6 +1,8 @@
 from typing import Literal
 
-from tunewright.cli.shared import Json, Output, Store, StudyFile, as_json, opened, protect, write
+from tunewright.cli.opening import opened
+from tunewright.cli.options import Json, Output, Store, StudyFile
+from tunewright.cli.output import as_json, protect, write
 from tunewright.errors import InputError
 
 

@@ -1,7 +1,7 @@
 from typing import Literal
 
-from tunewright.cli.common import USUAL, Common
-from tunewright.cli.shared import Budget, Confirm, Margin, StudyFile, names
+from tunewright.cli.options import Budget, Confirm, Margin, StudyFile, names
+from tunewright.cli.question import USUAL, Common
 
 
 def extend(
@@ -23,8 +23,6 @@ def extend(
     strategy
         "forward" never takes an addition back.
     """
-    from tunewright.report.experiments import redesigned_text
-
     with common.open(study) as loaded:
         result = loaded.extend(names(list(candidates)), budget, margin=margin, strategy=strategy, confirm=confirm)
-    common.finish(loaded, result, redesigned_text(result))
+    common.finish(loaded, result)

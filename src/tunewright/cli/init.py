@@ -5,7 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from tunewright.cli.shared import Json, show, write_new
+from tunewright.cli.options import Json
+from tunewright.cli.output import show, write_new
 
 INSTANCES = {"train": 20, "test": 20}
 

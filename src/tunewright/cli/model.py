@@ -2,8 +2,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from tunewright.cli.common import USUAL, Common
-from tunewright.cli.shared import Desire, Margin, Names, StudyFile, names
+from tunewright.cli.options import Desire, Margin, Names, StudyFile, names
+from tunewright.cli.question import USUAL, Common
 
 
 def model(
@@ -54,8 +54,7 @@ def model(
     confirm
         The runs for the verdict, on top of the budget; 0 skips it and the validation.
     """
-    from tunewright.formats.configurations import parse_desires, parse_levels
-    from tunewright.report.experiments import modelled_text
+    from tunewright.formats.arguments import parse_levels
 
     with common.open(study) as loaded:
         modelled = loaded.model(
@@ -64,7 +63,7 @@ def model(
             power=power,
             factors=names(factors),
             levels=parse_levels(levels or [], loaded.space),
-            desire=parse_desires(desire or []),
+            desire=parse_levels(desire or []),
             replicates=replicates,
             moves=moves,
             second_look=second_look,
@@ -73,5 +72,4 @@ def model(
             confirm=confirm,
             margin=margin,
         )
-    text = modelled_text(modelled, loaded.command(modelled.best) if loaded.has_command else None)
-    common.finish(loaded, modelled, text)
+    common.finish(loaded, modelled)

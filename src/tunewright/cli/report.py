@@ -1,4 +1,6 @@
-from tunewright.cli.shared import Export, Json, Output, Store, StudyFile, opened, protect, show
+from tunewright.cli.opening import opened
+from tunewright.cli.options import Export, Json, Output, Store, StudyFile
+from tunewright.cli.output import protect, show
 
 
 def report(

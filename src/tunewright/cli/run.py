@@ -1,5 +1,6 @@
-from tunewright.cli.common import USUAL, Common
-from tunewright.cli.shared import Budget, Confirm, Margin, StudyFile, show
+from tunewright.cli.options import Budget, Confirm, Margin, StudyFile
+from tunewright.cli.output import show
+from tunewright.cli.question import USUAL, Common
 
 
 def run(
@@ -21,8 +22,6 @@ def run(
     dry_run
         Only state the plan, as it is for an empty store.
     """
-    from tunewright.report.experiments import studied_text
-
     with common.open(study) as loaded:
         if dry_run:
             stages = loaded.plan(budget, confirm=confirm)
@@ -31,5 +30,4 @@ def run(
     if dry_run:
         show({"plan": stages}, "\n".join(map(str, stages)), json=common.json)
     else:
-        text = studied_text(studied, loaded.command(studied.best) if loaded.has_command else None)
-        common.finish(loaded, studied, text)
+        common.finish(loaded, studied)

@@ -1,7 +1,8 @@
 from typing import Literal
 
-from tunewright.cli.common import USUAL, Common
-from tunewright.cli.shared import Names, StudyFile, names, show
+from tunewright.cli.options import Names, StudyFile, names
+from tunewright.cli.output import show
+from tunewright.cli.question import USUAL, Common
 
 
 def screen(
@@ -54,8 +55,7 @@ def screen(
     transform
         "auto" follows Box-Cox. Else none, log, sqrt, inverse, "inverse sqrt" or square.
     """
-    from tunewright.formats.configurations import parse_levels
-    from tunewright.report.experiments import planned_text, screened_text
+    from tunewright.formats.arguments import parse_levels
 
     with common.open(study) as loaded:
         screened = loaded.screen(
@@ -74,6 +74,6 @@ def screen(
             transform=transform,
         )
     if dry_run:
-        show(screened, planned_text(screened), json=common.json)
+        show(screened, str(screened), json=common.json)
     else:
-        common.finish(loaded, screened, screened_text(screened))
+        common.finish(loaded, screened)

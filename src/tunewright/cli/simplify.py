@@ -1,7 +1,7 @@
 from typing import Literal
 
-from tunewright.cli.common import USUAL, Common
-from tunewright.cli.shared import Budget, Confirm, Margin, StudyFile
+from tunewright.cli.options import Budget, Confirm, Margin, StudyFile
+from tunewright.cli.question import USUAL, Common
 
 
 def simplify(
@@ -24,8 +24,6 @@ def simplify(
     executions
         The tunings of the collective strategy.
     """
-    from tunewright.report.experiments import redesigned_text
-
     with common.open(study) as loaded:
         result = loaded.simplify(budget, margin=margin, strategy=strategy, executions=executions, confirm=confirm)
-    common.finish(loaded, result, redesigned_text(result))
+    common.finish(loaded, result)

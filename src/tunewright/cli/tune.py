@@ -1,5 +1,5 @@
-from tunewright.cli.common import USUAL, Common
-from tunewright.cli.shared import Budget, Confirm, Margin, StudyFile
+from tunewright.cli.options import Budget, Confirm, Margin, StudyFile
+from tunewright.cli.question import USUAL, Common
 
 
 def tune(
@@ -21,9 +21,6 @@ def tune(
     tuner
         auto (the default), evoca, frace, irace, paramils, paramils-basic, revac, spo or random.
     """
-    from tunewright.report.terminal import tuned_text
-
     with common.open(study) as loaded:
         tuned = loaded.tune(budget, tuner=tuner, confirm=confirm, margin=margin)
-    text = tuned_text(tuned, loaded.command(tuned.best) if loaded.has_command else None)
-    common.finish(loaded, tuned, text)
+    common.finish(loaded, tuned)

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tunewright.errors import InputError, suggest
-from tunewright.formats.sheets import Sheet, same_name
+from tunewright.formats.cells import same_name
+from tunewright.formats.sheets import Sheet
 from tunewright.procedures.screening_plan import MOST_FACTORS
 from tunewright.stats.experiment import Factor
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from tunewright.errors import InputError, suggest
-from tunewright.formats.drafts import Draft, named, number
-from tunewright.formats.text import blamed_on, read_text
+from tunewright.formats.drafts import Draft, named
+from tunewright.formats.text import blamed_on, number, read_text
 
 LARGEST_YAML = 500_000
 MOST_VALUES, DEEPEST = 500_000, 40

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from tunewright.errors import InputError, suggest
-from tunewright.formats.text import blamed_on, read_text
+from tunewright.formats.text import blamed_on
 from tunewright.space import Choice, Component, Integer, Ordinal, Parameter, Real, Space
 from tunewright.space.expressions import compile_expression
 from tunewright.space.slots import Slot
 from tunewright.space.space import MOST_PARAMETERS, CircleError
 
 KINDS = ("real", "integer", "ordinal", "choice", "component")
-LONGEST_LINE = 20_000
-MOST_LINES = 100_000
 MOST_RULES = 5_000
 
 
@@ -85,18 +81,6 @@ class Draft:
             raise InputError(f"{self.source}: {error}") from None
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
-    """Each line that is not empty, after its place."""
-    with blamed_on(path):
-        if len(lines := read_text(path).split("\n")) > MOST_LINES:
-            raise InputError(f"it has more lines than the limit of {MOST_LINES:,}")
-    for number, line in enumerate(lines, 1):
-        if len(line) > LONGEST_LINE:
-            raise InputError(f"{path}: line {number}: it is longer than the limit of {LONGEST_LINE:,} characters")
-        if line.strip():
-            yield f"{path}: line {number}", line.strip()
-
-
 def named(name: str) -> str:
     from tunewright.space.grammar import is_plain_name
 
@@ -107,14 +91,6 @@ def literal(value: Any) -> str:
     if not isinstance(value, str | int | float | None):
         raise InputError("a value must be text, a number, a boolean or null")
     return repr(value) if not isinstance(value, str) else f'"{value}"' if "'" in value else f"'{value}'"
-
-
-def number(text: str) -> int | float | None:
-    try:
-        value = float(text)
-    except ValueError:
-        return None
-    return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
 def _parameter(options: dict[str, Any]) -> Parameter:

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tunewright.errors import InputError
-from tunewright.formats.drafts import numbered_lines
-from tunewright.formats.text import blamed_on
+from tunewright.formats.text import blamed_on, numbered_lines
 from tunewright.runs.command import split
 from tunewright.runs.files import is_file
 

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tunewright.errors import InputError, suggest
-from tunewright.formats.sheets import read_sheet
+from tunewright.formats.sheet_files import read_sheet
 from tunewright.formats.text import blamed_on
 
 

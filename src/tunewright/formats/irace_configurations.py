@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from tunewright.errors import InputError, suggest
-from tunewright.formats.drafts import number, numbered_lines
 from tunewright.formats.irace_parameters import QUOTED, without_comment
-from tunewright.formats.text import blamed_on
+from tunewright.formats.text import blamed_on, number, numbered_lines
 from tunewright.space import Config, Space
 from tunewright.space.parameters import Listed, Parameter
 from tunewright.space.space import ForbiddenError

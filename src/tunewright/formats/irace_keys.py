@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tunewright.errors import InputError, suggest, whole
-from tunewright.formats.drafts import number
 from tunewright.formats.r_settings import Code, Setting, read_settings
-from tunewright.formats.text import blamed_on
+from tunewright.formats.text import blamed_on, number
 
 RENAMED = {
     "instanceDir": "trainInstancesDir",

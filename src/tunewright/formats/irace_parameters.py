@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from tunewright.errors import InputError, suggest, whole
-from tunewright.formats.drafts import LONGEST_LINE, Draft, named, number, numbered_lines
-from tunewright.formats.text import blamed_on
+from tunewright.formats.drafts import Draft, named
+from tunewright.formats.text import LONGEST_LINE, blamed_on, number, numbered_lines
 from tunewright.space.parameters import decimals
 
 USUAL_DIGITS = 4

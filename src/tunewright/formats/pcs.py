@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from tunewright.errors import InputError, suggest
-from tunewright.formats.drafts import Draft, literal, named, number, numbered_lines
-from tunewright.formats.text import blamed_on
+from tunewright.formats.drafts import Draft, literal, named
+from tunewright.formats.text import blamed_on, number, numbered_lines
 
 TYPES = {"categorical": "choice", "ordinal": "ordinal", "real": "real", "integer": "integer"}
 PARAMETER = re.compile(r"([^\s\[{|]+)(?:\s+(\w+))?\s*(\[[^\]]*\]|\{[^}]*\})\s*\[([^\]]*)\]\s*([\w ]*)")

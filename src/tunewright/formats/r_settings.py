@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tunewright.errors import InputError
-from tunewright.formats.drafts import numbered_lines
+from tunewright.formats.text import numbered_lines
 from tunewright.space import Real
 from tunewright.space.expressions import compile_expression
 

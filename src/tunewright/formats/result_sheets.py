@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from tunewright.errors import InputError, suggest
+from tunewright.formats.cells import same_name
 from tunewright.formats.column_roles import ORDER_COLUMNS, Roles, run_order, work_out
-from tunewright.formats.sheets import Sheet, same_name
+from tunewright.formats.sheets import Sheet
 from tunewright.phrases import as_text, listing
 from tunewright.procedures.findings import RunTable, Step
 from tunewright.procedures.narration import level

@@ -8,11 +8,12 @@ from typing import Literal
 
 from tunewright.errors import InputError
 from tunewright.formats.configspace import read_configspace
-from tunewright.formats.drafts import Draft, numbered_lines
+from tunewright.formats.drafts import Draft
 from tunewright.formats.irace_keys import Scenario
 from tunewright.formats.irace_parameters import read_irace_parameters
 from tunewright.formats.irace_scenario import scenario_draft
 from tunewright.formats.pcs import read_pcs
+from tunewright.formats.text import numbered_lines
 
 Kind = Literal["study", "scenario", "irace", "pcs", "configspace"]
 SUFFIXES: dict[str, Kind] = {

@@ -102,9 +102,8 @@ def _instances(table: InstancesTable, folder: Path, target: TargetTable, notes: 
                 )
     # irace tests on whatever it is given. Here a verdict is about unseen instances.
     trained = set(arguments["instances"]) if target.protocol else set()
-    if len(unseen := [each for each in arguments.get("test_instances", ()) if each not in trained]) < len(
-        arguments.get("test_instances", ())
-    ):
+    tests = arguments.get("test_instances", [])
+    if len(unseen := [each for each in tests if each not in trained]) < len(tests):
         notes.append("Test instances that are also training instances are left out of the test set.")
         arguments["test_instances"] = unseen or None
     instances = [instance for listed in arguments.values() for instance in listed or ()]

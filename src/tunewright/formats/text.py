@@ -1,4 +1,4 @@
-"""Reading a small text file."""
+"""Reading a small text file, and saying where in it a fault lies."""
 
 import io
 import math
@@ -12,6 +12,8 @@ from tunewright.errors import InputError
 
 LARGEST_FILE = 10_000_000
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # What editors and spreadsheets save.
+LONGEST_LINE = 20_000
+MOST_LINES = 100_000
 
 
 def read_text(path: Path) -> str:
@@ -36,3 +38,23 @@ def blamed_on(place: Path | str) -> Iterator[None]:
         raise InputError("\n".join(f"{place}: {line}" for line in str(error).splitlines())) from None
     except RecursionError:
         raise InputError(f"{place}: it is nested too deeply") from None
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
+    """Each line that is not empty, after its place."""
+    with blamed_on(path):
+        if len(lines := read_text(path).split("\n")) > MOST_LINES:
+            raise InputError(f"it has more lines than the limit of {MOST_LINES:,}")
+    for number, line in enumerate(lines, 1):
+        if len(line) > LONGEST_LINE:
+            raise InputError(f"{path}: line {number}: it is longer than the limit of {LONGEST_LINE:,} characters")
+        if line.strip():
+            yield f"{path}: line {number}", line.strip()
+
+
+def number(text: str) -> int | float | None:
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value

@@ -263,7 +263,7 @@ class Modelled(Readable):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Analysed:
+class Analysed(Readable):
     """The answer of `analyse`. `optimum` is in natural units, and is given for a design that can fit a quadratic."""
 
     important: list[str]

@@ -14,7 +14,7 @@ Conclusion: TypeAlias = Literal["better", "worse", "equivalent", "inconclusive"]
 class Readable:
     """A result that prints as the command line shows it, also as the value of a notebook's cell."""
 
-    wording: ClassVar[Callable[[Any], str]] = repr  # The words lie a layer above, so `Study` supplies them.
+    wording: ClassVar[Callable[[Any], str]] = repr  # The words lie a layer above, so `report` supplies them.
 
     def __str__(self) -> str:
         return Readable.wording(self)

@@ -13,13 +13,14 @@ from tunewright import designs
 from tunewright.designs import Design
 from tunewright.errors import InputError, one_of, whole
 from tunewright.procedures.region import Region
+from tunewright.procedures.results import Readable
 from tunewright.stats.experiment import Factor
 
 KINDS = ("fraction", "factorial", "plackett-burman", "composite")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Designed:
+class Designed(Readable):
     """The answer of `design`: the `rows` of a run sheet, in the order of running, and what they can show.
 
     `resolution` is None for a full factorial. `power` is that for a main effect of `effect` standard deviations.

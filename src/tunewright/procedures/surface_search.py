@@ -29,7 +29,7 @@ class SurfaceSearch:
     """`forecast` is the last model. Earlier runs serve it if they agree on the parameters that `matter`."""
 
     def __init__(self, trials: Trials, options: ModelOptions, whole: Region) -> None:
-        self._trials, self._options, self._whole = trials, options, whole
+        self._trials, self._options, self.whole = trials, options, whole
         self._bench, self._setup = trials.bench, trials.bench.setup
         self.aim = Aim(self._bench.objective.name, self._bench.objective.goal, {})
         self.screening_runs: list[Observation] = []
@@ -55,15 +55,15 @@ class SurfaceSearch:
             ):
                 break
             region = self.forecast.region
-            edges = open_edges(self._whole, self.forecast, self.analyst, self.aim, self.optimum)
+            edges = open_edges(self.whole, self.forecast, self.analyst, self.aim, self.optimum)
             if self._misfit > WORTH_SHRINKING and shrunk < MOST_SHRINKS:
                 shrunk += 1
                 centre = best_measured(trials, self.composites[-1].observations, self.aim, 1) or [self.optimum]
-                region = around(self._whole, centre[0], half_widths(self._whole, region, 0.5))
+                region = around(self.whole, centre[0], half_widths(self.whole, region, 0.5))
                 reason = f"A quadratic does not describe this region{' closely' * self.describes}"
                 change = "shrinks around the best setting measured"
             elif edges:
-                region = around(self._whole, self.optimum, half_widths(self._whole, region))
+                region = around(self.whole, self.optimum, half_widths(self.whole, region))
                 reason, change = f"The optimum lies on the edge for {listing(edges)}", "moves to centre on it"
             else:
                 break

@@ -16,7 +16,23 @@ from tunewright.report.document import Table
 from tunewright.report.terminal import aligned, best_text, paragraphs
 
 
-def planned_text(screened: Screened) -> str:
+def experiment_text(result: object, command: str | None) -> str:
+    match result:
+        case Studied():
+            return _studied(result, command)
+        case Screened():
+            return _screened(result) if result.table else _planned(result)
+        case Modelled():
+            return _modelled(result, command)
+        case Simplified() | Extended():
+            return _redesigned(result, command)
+        case Analysed():
+            return _analysed(result)
+    assert isinstance(result, Designed)
+    return _designed(result)
+
+
+def _planned(screened: Screened) -> str:
     plan = screened.plan
     time = (
         "" if plan.seconds is None else f" At the pace of the runs so far, that takes {words.duration(plan.seconds)}."
@@ -25,11 +41,11 @@ def planned_text(screened: Screened) -> str:
     return paragraphs(screened.steps[-1].text + time, _table(summaries.planned(plan)), spent)
 
 
-def screened_text(screened: Screened) -> str:
+def _screened(screened: Screened) -> str:
     return paragraphs("\n".join(answer(screened)), _table(summaries.screening(screened)), _others(screened.analyses))
 
 
-def modelled_text(modelled: Modelled, command: str | None) -> str:
+def _modelled(modelled: Modelled, command: str | None) -> str:
     spent = f"The best configuration after {count(modelled.runs, 'run')}"
     spent += f", and {modelled.free_runs:,} of the screening" if modelled.free_runs else ""
     notes = [f"It is {modelled.finalists[0].name}."]
@@ -45,7 +61,7 @@ def modelled_text(modelled: Modelled, command: str | None) -> str:
     )
 
 
-def redesigned_text(result: Simplified | Extended) -> str:
+def _redesigned(result: Simplified | Extended, command: str | None) -> str:
     tables = [summaries.worths(result, result.kept if isinstance(result, Simplified) else result.added)]
     notes = []
     if isinstance(result, Simplified):
@@ -57,7 +73,7 @@ def redesigned_text(result: Simplified | Extended) -> str:
         f"The design after {count(result.runs, 'run')}",
         result.baseline,
         result.best,
-        None,
+        command,
         notes,
         result.verdict,
         loss_is_fine=result.proven,
@@ -68,7 +84,7 @@ def redesigned_text(result: Simplified | Extended) -> str:
     return paragraphs(*map(_table, tables), design, " ".join(sentences[:: 2 if is_tested else 1]))
 
 
-def studied_text(studied: Studied, command: str | None) -> str:
+def _studied(studied: Studied, command: str | None) -> str:
     notes = [f"Tuning: {each}" for each in studied.tuned.notes]
     if studied.screened:
         scope = "That is over the whole ranges; near the best setting it may be otherwise."
@@ -78,7 +94,7 @@ def studied_text(studied: Studied, command: str | None) -> str:
     return best_text(spent, studied.baseline, studied.best, command, notes, studied.verdict)
 
 
-def analysed_text(analysed: Analysed) -> str:
+def _analysed(analysed: Analysed) -> str:
     tables = []
     for analysis in analysed.analyses.values():
         tables += [f"{analysis.label}:\n{_table(summaries.effects(analysis, analysed.table.unit))}"]
@@ -87,7 +103,7 @@ def analysed_text(analysed: Analysed) -> str:
     return paragraphs(steps, *tables, "\n".join(answer(analysed)), _others(analysed.analyses))
 
 
-def designed_text(designed: Designed) -> str:
+def _designed(designed: Designed) -> str:
     text = f"{count(len(designed.rows), 'run')} in {count(designed.blocks, 'block')}"
     text += (
         f", of resolution {ROMAN.get(int(designed.resolution), designed.resolution)}. " if designed.resolution else ". "

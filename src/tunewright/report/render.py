@@ -19,13 +19,10 @@ from matplotlib.figure import Figure
 from tunewright.phrases import printable
 from tunewright.report.document import Chart, Document, Section, Table
 from tunewright.report.plots.style import STYLE
-from tunewright.report.tables import to_csv
+from tunewright.report.tables import to_csv, to_latex
 from tunewright.report.writing import write_file
 from tunewright.version import VERSION
 
-LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "²": "$^2$"}
-LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
-LATEX |= {each: f"\\{each}" for each in "&%$#_{}"}
 TAG = re.compile(r"<[^<>]*>")
 NEEDLESS = re.compile(r' id="[\w.]+_\d+"| xmlns(:\w+)?="[^"]*"|(?<=\.\d{3})\d+(?![\d"]*e)')
 UNDATED = {"svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]), "pdf": {"CreationDate": None}}
@@ -59,22 +56,6 @@ def write_report(document: Document, path: Path, export: Path | None) -> None:
         version=VERSION,
     )
     write_file(path, printable(page).encode(errors="backslashreplace"))
-
-
-def to_latex(table: Table) -> str:
-    """It needs the booktabs package."""
-
-    def line(cells: Sequence[str], numeric: Sequence[bool]) -> str:
-        escaped = ("".join(LATEX.get(letter, letter) for letter in printable(cell)) for cell in cells)
-        return (
-            " & ".join(re.sub("^-", "$-$", cell) if n else cell for cell, n in zip(escaped, numeric, strict=True))
-            + r" \\"
-        )
-
-    columns = "".join("r" if each else "l" for each in table.numeric)
-    body = [line(row, table.numeric) for row in table.texts]
-    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.header, table.numeric), r"\midrule", *body]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
 
 def _draw(chart: Chart, number: int, kinds: Sequence[str]) -> dict[str, bytes]:

@@ -14,6 +14,7 @@ from tunewright.procedures.narration import level
 from tunewright.procedures.redesigns import Redesigned, Simplified
 from tunewright.procedures.results import StudyStatus, Verdict
 from tunewright.report.document import Probability, Table
+from tunewright.report.words import side_by_side
 from tunewright.space import Config, Space
 from tunewright.space.parameters import Numeric
 from tunewright.stats.desirability import Desire
@@ -24,9 +25,7 @@ FINDINGS = {"real": "real", "varies": "undecided", "possible": "possible", "none
 
 
 def configurations(configs: Mapping[str, Config]) -> Table:
-    names = dict.fromkeys(name for config in configs.values() for name in config)
-    rows = [[name, *(shown(c[name]) if name in c else "(inactive)" for c in configs.values())] for name in names]
-    return Table("Configurations", ["parameter", *configs], rows)
+    return Table("Configurations", ["parameter", *configs], side_by_side(configs))
 
 
 def space(studied: Space) -> Table:

@@ -1,18 +1,23 @@
-"""Tables as CSV and xlsx."""
+"""Tables as CSV, xlsx and LaTeX."""
 
 from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from tunewright.phrases import printable
+from tunewright.report.document import Table
 from tunewright.report.writing import write_file
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "²": "$^2$"}
+LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
+LATEX |= {each: f"\\{each}" for each in "&%$#_{}"}
 
 
 def flatten(records: Sequence[dict[str, Any]], parameters: Sequence[str]) -> list[dict[str, Any]]:
@@ -72,3 +77,19 @@ def write_sheet(path: Path, records: Sequence[dict[str, Any]]) -> None:
 def _as_text(cell: Any) -> Any:
     """A spreadsheet would run text that begins like a formula; a leading apostrophe stops it."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
+
+
+def to_latex(table: Table) -> str:
+    """It needs the booktabs package."""
+
+    def line(cells: Sequence[str], numeric: Sequence[bool]) -> str:
+        escaped = ("".join(LATEX.get(letter, letter) for letter in printable(cell)) for cell in cells)
+        return (
+            " & ".join(re.sub("^-", "$-$", cell) if n else cell for cell, n in zip(escaped, numeric, strict=True))
+            + r" \\"
+        )
+
+    columns = "".join("r" if each else "l" for each in table.numeric)
+    body = [line(row, table.numeric) for row in table.texts]
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.header, table.numeric), r"\midrule", *body]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tunewright.phrases import assignments, count, shown
+from tunewright.phrases import assignments, count
 from tunewright.procedures.results import Checked, Compared, QuestionStatus, StudyStatus, Tuned, Verdict
 from tunewright.report import words
 from tunewright.space import Config
@@ -34,10 +34,7 @@ def best_text(
     loss_is_fine: bool = False,
     names: tuple[str, str] = ("baseline", "tuned"),
 ) -> str:
-    rows = [("parameter", *names)] + [
-        (name, *(shown(each[name]) if name in each else "(inactive)" for each in (baseline, best)))
-        for name in baseline | best
-    ]
+    rows = [["parameter", *names], *words.side_by_side(dict(zip(names, (baseline, best), strict=True)))]
     ending = verdict_text(verdict) if verdict else "No verdict: it was not tested against the baseline."
     ending += f"\nKeep {words.spoken(names[0])}." if verdict and verdict.outcome == "worse" and not loss_is_fine else ""
     return paragraphs(f"{title}:\n{aligned(rows)}", command and f"  {command}", *notes, ending)

@@ -2,25 +2,15 @@
 
 from __future__ import annotations
 
-from tunewright.procedures.findings import Modelled, Screened
-from tunewright.procedures.redesigns import Extended, Simplified
 from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned, Verdict
-from tunewright.procedures.studied import Studied
-from tunewright.report import experiments, terminal
+from tunewright.report import terminal
 
 
-def text_of(result: object) -> str:
+def text_of(result: object, command: str | None = None) -> str:
+    """`command` is the command line of the result's best configuration."""
     match result:
-        case Studied():
-            return experiments.studied_text(result, None)
-        case Screened():
-            return experiments.screened_text(result) if result.table else experiments.planned_text(result)
-        case Modelled():
-            return experiments.modelled_text(result, None)
-        case Simplified() | Extended():
-            return experiments.redesigned_text(result)
         case Tuned():
-            return terminal.tuned_text(result, None)
+            return terminal.tuned_text(result, command)
         case Compared():
             return terminal.compared_text(result)
         case Verdict():
@@ -29,4 +19,6 @@ def text_of(result: object) -> str:
             return terminal.checked_text(result)
         case StudyStatus():
             return terminal.status_text(result)
-    return repr(result)
+    from tunewright.report.experiments import experiment_text  # Only these need SciPy.
+
+    return experiment_text(result, command)

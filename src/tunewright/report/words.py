@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from tunewright.phrases import count
+from tunewright.phrases import count, shown
 from tunewright.procedures.results import Verdict
+from tunewright.space import Config
 
 SPOKEN = {
     "tuned": "the tuned setting",
@@ -98,3 +99,9 @@ def advice(verdict: Verdict) -> list[str]:
     elif verdict.outcome == "inconclusive" and not verdict.interval[1] < math.inf:
         lines.append("An interval needs more paired runs in which both succeed.")
     return lines
+
+
+def side_by_side(configs: Mapping[str, Config]) -> list[list[str]]:
+    """A row for each parameter, with its value in each configuration."""
+    names = dict.fromkeys(name for config in configs.values() for name in config)
+    return [[name, *(shown(c[name]) if name in c else "(inactive)" for c in configs.values())] for name in names]

@@ -122,7 +122,10 @@ class DaskWorkers:
         with suppress(Empty):
             event = self._events.get(timeout=LOOK_SECONDS)
             while event is not None:
-                self._waiting.append(event) if isinstance(event, _Order) else self._receive(event)
+                if isinstance(event, _Order):
+                    self._waiting.append(event)
+                else:
+                    self._receive(event)
                 event = self._events.get_nowait()
             return False
         return True

@@ -58,11 +58,8 @@ class Limits:
             used = outcome.wall if used is None else max(used, 0)
             if outcome.status is Status.CAPPED or (used >= cutoff - 1e-9 and outcome.status not in BEYOND_CUTOFFS):
                 # Beside its time, an irace runner may print a cost that has a penalty of its own.
-                own_penalty = (
-                    {"cost": outcome.values["cost"]}
-                    if outcome.ok and outcome.seconds and self.reported == "cost"
-                    else {}
-                )
+                if outcome.ok and outcome.seconds and self.reported == "cost":
+                    own_penalty = {"cost": outcome.values["cost"]}
                 outcome, used = outcome.failed(Status.CAPPED, ""), max(used, cutoff)
             outcome = outcome._replace(seconds=used)
         if outcome.status is Status.CAPPED and cutoff == self.cutoff:

@@ -33,20 +33,15 @@ def choose(runs: Sequence[Run], responses: Responses) -> list[Run]:
 
 def spot_check(runs: Sequence[Run], responses: Responses, repeat: Callable[[Sequence[Run]], list[Outcome]]) -> Finding:
     """The target has changed if a response now repeats itself but differs from what is stored."""
-    names = [STATUS, *_steady_names(runs[0].outcome, responses)]
+    names = _steady_names(runs[0].outcome, responses)
 
     def differing(first: Sequence[Outcome], second: Sequence[Outcome]) -> set[object]:
         pairs = [
             (a, b) for a, b in zip(first, second, strict=True) if a.status not in UNSTEADY and b.status not in UNSTEADY
         ]
         found: set[object] = {STATUS} if any(a.status != b.status for a, b in pairs) else set()
-        return found | {
-            n
-            for n in names
-            if isinstance(n, str)
-            for a, b in pairs
-            if a.ok and b.ok and a.values.get(n) != b.values.get(n)
-        }
+        worked = [(a.values, b.values) for a, b in pairs if a.ok and b.ok]
+        return found | {name for name in names for a, b in worked if a.get(name) != b.get(name)}
 
     fresh = repeat(runs)
     if not (suspects := differing([run.outcome for run in runs], fresh)):
@@ -56,7 +51,7 @@ def spot_check(runs: Sequence[Run], responses: Responses, repeat: Callable[[Sequ
     for _ in range(2):
         noisy |= differing(fresh, repeat(runs))
         if suspects <= noisy:
-            return Finding.NOISY if noisy >= set(names[1:]) else Finding.SAME
+            return Finding.NOISY if noisy >= set(names) else Finding.SAME
     return Finding.CHANGED
 
 

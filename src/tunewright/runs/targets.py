@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import glob
 import inspect
 import os
-import re
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,8 +12,12 @@ from typing import Any, Protocol
 
 from tunewright.errors import InputError, suggest
 from tunewright.runs.command import Command, Template
+from tunewright.runs.dependencies import (
+    declared_files,
+    files_of_command,
+)
 from tunewright.runs.execute import CallFunction, Executor, Job, RunCommand, Shared, command_line
-from tunewright.runs.files import digest, is_file, python_sources
+from tunewright.runs.files import digest, is_file
 from tunewright.runs.fingerprint import Fingerprint
 from tunewright.runs.instances import Instance, arguments_of
 from tunewright.runs.limits import Limits
@@ -25,10 +27,6 @@ from tunewright.runs.versions import Identity
 from tunewright.space import Config, Space
 
 CAP_DIGITS = 2
-SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".r", ".jl", ".jar", ".js", ".rb", ".pl", ".lua", ".m", ".dll", ".so", ".exe"}
-LARGEST_WRAPPER = 100_000
-PATH_LIKE = re.compile(r"[\w.~/+-]+")
-SYSTEM_FOLDERS = [Path(each) for each in ("/bin", "/sbin", "/usr/bin", "/usr/sbin")]
 
 
 class Target(Protocol):
@@ -67,7 +65,7 @@ class FunctionTarget:
     def identity(self) -> Identity:
         fingerprint = Fingerprint(self._function)
         facts = {"the function": fingerprint.digest, "the responses": _reading(self.responses)} | self._time_limit
-        programs = fingerprint.sources | _declared(self._depends, self.folder)
+        programs = fingerprint.sources | declared_files(self._depends, self.folder)
         return Identity(facts, programs, {}, fingerprint.settle)
 
     def job(self, config: Config, instance: Instance, seed: int, cutoff: float | None) -> Job:
@@ -106,31 +104,9 @@ class CommandTarget:
             "the flags": digest(self.template.flags),
             "the responses": _reading(self.printed),
         }
-        programs = {} if "{" in words[0] else {words[0]: self._program(words[0])}
-        data = {}
-        for before, word in zip(["", *words], words, strict=False):
-            for name in (word, word.partition("=")[2]):
-                path = self.folder / name
-                if before == "-m":
-                    package = self.folder.joinpath(*name.split("."))
-                    path = package / "__main__.py" if package.is_dir() else package.with_name(f"{package.name}.py")
-                if not name or not is_file(path):
-                    continue
-                if path.suffix == ".py":
-                    sources = python_sources(path, self.folder if before == "-m" else path.parent)
-                    programs |= {_label(each, self.folder): each for each in sources}
-                elif path.suffix.lower() in SCRIPT_SUFFIXES or os.access(path, os.X_OK):
-                    programs[name] = path
-                else:
-                    data[name] = path
-        # As data, since a wrapper may also build or write what it names.
-        for script in list(programs.values()):
-            data |= {
-                _label(each, self._home): each
-                for each in _programs_named(script, self.folder)
-                if each not in programs.values()
-            }
-        return Identity(facts, programs | _declared(self._depends, self._home), data)
+        started = {} if "{" in words[0] else {words[0]: self._program(words[0])}
+        programs, data = files_of_command(words, started, self.folder, self._home)
+        return Identity(facts, programs | declared_files(self._depends, self._home), data)
 
     def job(self, config: Config, instance: Instance, seed: int, cutoff: float | None) -> Job:
         words = arguments_of(instance.value) or [str(instance.value)]
@@ -160,23 +136,6 @@ class CommandTarget:
         raise InputError(f"the program {name!r} was not found {f'from {self.folder}' if has_folder else 'on the PATH'}")
 
 
-def _programs_named(script: Path, folder: Path) -> list[Path]:
-    """The executables and scripts that a wrapper names by a path, or that lie beside it or where it runs.
-
-    A spot check cannot see them change when the result is a time. The system's own programs are left out.
-    """
-    if script.stat().st_size > LARGEST_WRAPPER or b"\0" in (data := script.read_bytes()):
-        return []
-    found: dict[Path, None] = {}
-    for word in dict.fromkeys(PATH_LIKE.findall(re.sub(r"(?m)(^|\s)#.*", "", data.decode(errors="replace")))):
-        for path in (os.path.expanduser(word), word.lstrip("/"), word.partition("/")[2]):  # noqa: PTH111  ($BIN/solver)
-            for each in (Path(os.path.normpath(start / path)) for start in (folder, script.parent)):
-                is_program = is_file(each) and (os.access(each, os.X_OK) or each.suffix.lower() in SCRIPT_SUFFIXES)
-                if is_program and each.parent not in SYSTEM_FOLDERS:
-                    found[each] = None
-    return list(found)
-
-
 def _time_limit(limits: Limits, *, passed: bool) -> dict[str, str]:
     """Unless the objective is the time itself, a target that is given another cutoff gives other results."""
     if limits.cutoff and not passed and not limits.clock:
@@ -198,16 +157,3 @@ def _of_protocol(protocol: str, responses: Responses) -> Responses:
 def _reading(responses: Responses) -> str:
     """What decides the stored values. Goals, penalties and measured times can change without new runs."""
     return digest(sorted((name, each.source) for name, each in responses.items() if not each.measure))
-
-
-def _label(path: Path, folder: Path) -> str:
-    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
-
-
-def _declared(patterns: Sequence[str], folder: Path) -> dict[str, Path]:
-    found: dict[str, Path] = {}
-    for pattern in patterns:
-        if not (names := glob.glob(pattern, root_dir=folder, recursive=True)):  # noqa: PTH207  (It may be absolute.)
-            raise InputError(f"depends names {pattern!r}, which matches nothing in {folder}")
-        found |= {name: folder / name for name in sorted(names)}
-    return found

@@ -91,15 +91,13 @@ def solve(
     distances = np.ascontiguousarray(league.distances, dtype=np.int64)
     made = antibodies.evolve(distances, rules, pool, penalty, rng, 0.0, 0)  # Compiling is not part of the time.
     started = time.perf_counter()
-    while (
-        progress := (time.perf_counter() - started) / (seconds or 1e-9)
-        if seconds is not None
-        else made / max(evaluations, 1)
-    ) < 1:
-        count = (
-            MOST_AT_ONCE if seconds is not None else min(evaluations // STAGES + 1, MOST_AT_ONCE, evaluations - made)
-        )
-        if count < 1:
+    while True:
+        if seconds is None:
+            progress = made / max(evaluations, 1)
+            count = min(evaluations // STAGES + 1, evaluations - made, MOST_AT_ONCE)
+        else:
+            progress, count = (time.perf_counter() - started) / (seconds or 1e-9), MOST_AT_ONCE
+        if progress >= 1:
             break
         made += antibodies.evolve(distances, rules, pool, penalty, rng, heat * scale * cooling**progress, count)
     return Solution(*antibodies.best_of(pool, len(league), league.slots), made)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from decimal import Decimal
 from enum import Enum
 from typing import Any, TypeAlias
@@ -56,6 +56,14 @@ class Parameter:
     when: str | None = None
     flag: str | Sequence[str] | None = None
     off: Any = NO_DEFAULT
+
+    @property
+    def spelt(self) -> str:
+        """As one would type it, without the options that are at their defaults."""
+        given = [(each, getattr(self, each.name)) for each in fields(self) if each.init]
+        positional = [repr(value) for each, value in given if not each.kw_only]
+        named = [f"{each.name}={value!r}" for each, value in given if each.kw_only and value is not each.default]
+        return f"{type(self).__name__}({', '.join(positional + named)})"
 
     def _accept_own(self, accept: Callable[[Any, str], Any]) -> None:
         for name, label in (("default", "the default"), ("off", "off")):

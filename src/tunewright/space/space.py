@@ -33,7 +33,7 @@ class CircleError(InputError):
         self.names = names
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class Space:
     """Named parameters, with rules that forbid some combinations.
 
@@ -56,6 +56,10 @@ class Space:
         object.__setattr__(self, "forbid", (forbid,) if isinstance(forbid, str) else tuple(forbid))
         object.__setattr__(self, "strict", strict)
         self.baseline  # noqa: B018  (Computing it checks every rule now, not in the middle of a study.)
+
+    def __repr__(self) -> str:
+        rules = f", forbid={list(self.forbid)}" * bool(self.forbid) + ", strict=False" * (not self.strict)
+        return f"Space({{{', '.join(f'{name!r}: {each.spelt}' for name, each in self.parameters.items())}}}{rules})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (dict(self.parameters), self.forbid, self.strict)

@@ -44,8 +44,8 @@ def parse_assignments(text: str, space: Space) -> Config:
     return config
 
 
-def parse_levels(texts: Sequence[str], space: Space | None) -> dict[str, Any]:
-    """Read "heat=0.1:2" and "rule=swap,insert". Without a space, a bare name stands for a column."""
+def parse_levels(texts: Sequence[str], space: Space | None = None) -> dict[str, Any]:
+    """Read "heat=0.1:2", "size=90:100:110" and "rule=swap,insert". Without a space, a name may stand alone."""
     levels: dict[str, Any] = {}
     for text in texts:
         name, equals, values = (part.strip() for part in text.partition("="))
@@ -67,12 +67,7 @@ def parse_factors(texts: Sequence[str]) -> Space | Sequence[str] | dict[str, Any
         texts[0].lower().endswith(".toml") or ("=" not in texts[0] and "." in texts[0] and is_file(Path(texts[0])))
     ):
         return Space.read(texts[0])
-    return factor_names(int(texts[0])) if len(texts) == 1 and texts[0].isdecimal() else parse_levels(texts, None)
-
-
-def parse_desires(texts: Sequence[str]) -> dict[str, Any]:
-    """Read "time", "time=60:10" and "size=90:100:110"."""
-    return parse_levels(texts, None)
+    return factor_names(int(texts[0])) if len(texts) == 1 and texts[0].isdecimal() else parse_levels(texts)
 
 
 def _value(text: str, parameter: object) -> Any:

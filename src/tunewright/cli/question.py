@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from tunewright.cli.shared import Json, Report, Scheduler, Store, Workers, note, opened, show
+from tunewright.cli.opening import opened
+from tunewright.cli.options import Json, Report, Scheduler, Store, Workers
+from tunewright.cli.output import note, show
 
 if TYPE_CHECKING:
     from tunewright.study import Study
@@ -27,9 +29,12 @@ class Common:
         overrides = {"workers": self.workers, "scheduler": self.scheduler, "seed": self.seed}
         return opened(path, store=self.store, resumable=True, **overrides)
 
-    def finish(self, study: "Study", result: object, text: str) -> None:
+    def finish(self, study: "Study", result: object) -> None:
         """The result comes first, so that a report which cannot be written does not cost it."""
-        show(result, text, json=self.json)
+        from tunewright.report.texts import text_of
+
+        best = getattr(result, "best", None)
+        show(result, text_of(result, study.command(best) if best and study.has_command else None), json=self.json)
         if self.report:
             note(f"Report: {study.report()}")
 
