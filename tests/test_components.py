@@ -9,8 +9,8 @@ from support import Recorded
 from test_screen import noisy
 
 import tunewright as tw
-from tunewright.procedures.plain import plain, restore
-from tunewright.procedures.redesign import is_proven
+from tunewright.procedures.components.redesign import is_proven
+from tunewright.procedures.results.plain import plain, restore
 
 X = {"x": tw.Real(0, 1, default=0.3)}
 

@@ -8,8 +8,8 @@ from support import Recorded
 from test_screen import REAL, cube, noisy, real_truth
 
 import tunewright as tw
-from tunewright.procedures.findings import Modelled
-from tunewright.procedures.plain import plain, restore
+from tunewright.procedures.results.experiments import Modelled
+from tunewright.procedures.results.plain import plain, restore
 
 
 def bowl(c):

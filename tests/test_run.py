@@ -10,7 +10,7 @@ import pytest
 from support import LINE, Recorded, bowl
 
 import tunewright as tw
-from tunewright.procedures.plain import plain
+from tunewright.procedures.results.plain import plain
 
 SPACE = tw.Space(
     {"x": tw.Real(0, 1, default=0.9), "y": tw.Real(0, 1), "idle": tw.Real(0, 1)}

@@ -9,8 +9,8 @@ import pytest
 from support import Recorded
 
 import tunewright as tw
-from tunewright.procedures.findings import Screened
-from tunewright.procedures.plain import plain, restore
+from tunewright.procedures.results.experiments import Screened
+from tunewright.procedures.results.plain import plain, restore
 
 
 def cube(count):

@@ -17,7 +17,7 @@ from test_screen import REAL
 
 import tunewright as tw
 from tunewright.formats.sheet_files import read_sheet
-from tunewright.procedures.plain import plain
+from tunewright.procedures.results.plain import plain
 
 HEADER = ["run", "block", "time", "rule", "yield"]
 ROWS = [

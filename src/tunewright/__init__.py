@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from tunewright.ask_tell import AskTell, Request
     from tunewright.elsewhere import analyse, design, write_report
     from tunewright.errors import InputError, StoreError, TargetError, TunewrightError
-    from tunewright.procedures.findings import Analysed, Modelled, Screened
-    from tunewright.procedures.redesigns import Extended, Simplified
-    from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned, Verdict
-    from tunewright.procedures.studied import Studied
+    from tunewright.procedures.results.basic import Checked, Compared, StudyStatus, Tuned, Verdict
+    from tunewright.procedures.results.components import Extended, Simplified
+    from tunewright.procedures.results.experiments import Analysed, Modelled, Screened
+    from tunewright.procedures.results.studied import Studied
     from tunewright.runs.clusters import Cluster
     from tunewright.runs.command import Command
     from tunewright.runs.responses import Response
@@ -67,13 +67,13 @@ _HOMES = (
     "tuners",
     "runs.responses",
     "runs.command",
-    "procedures.results",
+    "procedures.results.basic",
     "study",
     "runs.clusters",
     "ask_tell",
-    "procedures.findings",
-    "procedures.redesigns",
-    "procedures.studied",
+    "procedures.results.experiments",
+    "procedures.results.components",
+    "procedures.results.studied",
     "elsewhere",
 )
 

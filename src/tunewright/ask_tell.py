@@ -11,7 +11,7 @@ from numbers import Real
 from typing import Any, Self
 
 from tunewright.errors import InputError
-from tunewright.procedures.results import Tuned
+from tunewright.procedures.results.basic import Tuned
 from tunewright.runs.desk import Desk, Slip
 from tunewright.runs.outcome import Outcome, Status, UnusableResultError
 from tunewright.runs.responses import returned_values

@@ -15,10 +15,10 @@ from tunewright.formats.sheet_files import read_sheet
 from tunewright.formats.sheets import sheet_of
 from tunewright.formats.text import blamed_on
 from tunewright.procedures.analyse import analyse as analyse_table
-from tunewright.procedures.findings import Analysed
-from tunewright.procedures.optimum import read_wishes
-from tunewright.procedures.region import Region
-from tunewright.procedures.run_sheet import Designed, SheetOptions, lay_out
+from tunewright.procedures.analysis.optimum import read_wishes
+from tunewright.procedures.analysis.region import Region
+from tunewright.procedures.design import Designed, SheetOptions, lay_out
+from tunewright.procedures.results.experiments import Analysed
 from tunewright.report.sections import of_sheet
 from tunewright.space import Space
 from tunewright.stats.experiment import Factor

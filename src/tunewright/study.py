@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from tunewright.errors import InputError, suggest, whole
-from tunewright.procedures.budgets import Budget, parse_budget
+from tunewright.procedures.bench.budgets import Budget, parse_budget
+from tunewright.procedures.bench.objective import Margin
+from tunewright.procedures.bench.run_time import check_capping, timed
+from tunewright.procedures.bench.setup import Setup
 from tunewright.procedures.check import check
 from tunewright.procedures.compare import compare
-from tunewright.procedures.objective import Margin
-from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned
-from tunewright.procedures.run_time import check_capping, timed
-from tunewright.procedures.setup import Setup
+from tunewright.procedures.results.basic import Checked, Compared, StudyStatus, Tuned
 from tunewright.procedures.status import best, records, status
 from tunewright.procedures.tune import tune
 from tunewright.report.display import choose_display
@@ -29,10 +29,10 @@ from tunewright.space import Config, Space
 from tunewright.tuners import TunerFactory, check_tuner
 
 if TYPE_CHECKING:
-    from tunewright.procedures.findings import Modelled, Screened
-    from tunewright.procedures.importance import Importance
-    from tunewright.procedures.redesigns import Extended, Simplified
-    from tunewright.procedures.studied import Stage, Studied
+    from tunewright.procedures.results.components import Extended, Simplified
+    from tunewright.procedures.results.experiments import Modelled, Screened
+    from tunewright.procedures.results.studied import Stage, Studied
+    from tunewright.procedures.tuning.importance import Importance
 
 MOST_WORKERS = 1024
 
@@ -271,7 +271,7 @@ class Study:
         transform
             "auto" follows Box-Cox. Else "none", "log", "sqrt", "inverse", "inverse sqrt" or "square".
         """
-        from tunewright.procedures.options import ScreenOptions
+        from tunewright.procedures.analysis.options import ScreenOptions
         from tunewright.procedures.screen import screen
 
         options = ScreenOptions(
@@ -332,9 +332,9 @@ class Study:
         confirm, margin
             As in `tune`.
         """
+        from tunewright.procedures.analysis.optimum import read_wishes
+        from tunewright.procedures.analysis.options import ModelOptions
         from tunewright.procedures.model import model
-        from tunewright.procedures.optimum import read_wishes
-        from tunewright.procedures.options import ModelOptions
 
         options = ModelOptions(
             budget=budget,

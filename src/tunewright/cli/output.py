@@ -38,7 +38,7 @@ def write_new(folder: Path, contents: Mapping[str, str], *, same_is_fine: bool =
 def as_json(result: object) -> str:
     from json import dumps
 
-    from tunewright.procedures.plain import plain
+    from tunewright.procedures.results.plain import plain
 
     return dumps(plain(result), indent=2, allow_nan=False) + "\n"
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from tunewright.errors import InputError, suggest
 from tunewright.formats.cells import same_name
 from tunewright.formats.sheets import Sheet
-from tunewright.procedures.screening_plan import MOST_FACTORS
+from tunewright.procedures.screening.sizing import MOST_FACTORS
 from tunewright.stats.experiment import Factor
 
 ORDER_COLUMNS = ("run", "run order", "runorder", "order")

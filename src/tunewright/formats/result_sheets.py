@@ -15,9 +15,9 @@ from tunewright.formats.cells import same_name
 from tunewright.formats.column_roles import ORDER_COLUMNS, Roles, run_order, work_out
 from tunewright.formats.sheets import Sheet
 from tunewright.phrases import as_text, listing
-from tunewright.procedures.findings import RunTable, Step
-from tunewright.procedures.narration import level
-from tunewright.procedures.run_tables import LEAST_INSTANCES_AS_UNITS
+from tunewright.procedures.analysis.narration import level
+from tunewright.procedures.analysis.run_tables import LEAST_INSTANCES_AS_UNITS
+from tunewright.procedures.results.experiments import RunTable, Step
 from tunewright.stats.experiment import Experiment, Factor, Floats, numbered
 
 LOW_TO_HIGH = ("-", "\u2212", "low", "off", "no", "false", "0", "medium", "mid", "+", "high", "on", "yes", "true")

@@ -1,1 +1,1 @@
-"""The questions that a study answers, and the parts that they share."""
+"""One file for each question. The folders hold their parts."""

@@ -9,11 +9,11 @@ import numpy as np
 from tunewright.designs import Design
 from tunewright.errors import InputError
 from tunewright.phrases import listing
-from tunewright.procedures import narration
-from tunewright.procedures.analysis import Analyst
-from tunewright.procedures.findings import Analysed, Analysis, RunTable, Step
-from tunewright.procedures.optimum import Aim, Forecast, Wishes, best_point
-from tunewright.procedures.region import Region
+from tunewright.procedures.analysis import narration
+from tunewright.procedures.analysis.analyst import Analyst
+from tunewright.procedures.analysis.optimum import Aim, Forecast, Wishes, best_point
+from tunewright.procedures.analysis.region import Region
+from tunewright.procedures.results.experiments import Analysed, Analysis, RunTable, Step
 from tunewright.space import Config
 from tunewright.stats.experiment import Floats, parse_term, term_name
 from tunewright.stats.linear import estimable

@@ -5,9 +5,9 @@ from __future__ import annotations
 from contextlib import closing
 from functools import partial
 
-from tunewright.procedures.results import Checked
-from tunewright.procedures.setup import Setup
-from tunewright.procedures.split import Blocks
+from tunewright.procedures.bench.setup import Setup
+from tunewright.procedures.bench.split import Blocks
+from tunewright.procedures.results.basic import Checked
 from tunewright.runs.progress import Progress
 from tunewright.runs.targets import CommandTarget
 

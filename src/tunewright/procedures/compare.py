@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from tunewright.errors import InputError, one_of
-from tunewright.procedures.confirm import confirm, possible_blocks, usual_blocks
-from tunewright.procedures.objective import Margin
-from tunewright.procedures.plain import plain
-from tunewright.procedures.results import Compared, Verdict
-from tunewright.procedures.setup import Setup
-from tunewright.procedures.split import Split, one_of_each
+from tunewright.procedures.bench.confirm import confirm, possible_blocks, usual_blocks
+from tunewright.procedures.bench.objective import Margin
+from tunewright.procedures.bench.setup import Setup
+from tunewright.procedures.bench.split import Split, one_of_each
+from tunewright.procedures.results.basic import Compared, Verdict
+from tunewright.procedures.results.plain import plain
 from tunewright.runs.files import digest
 from tunewright.space import Config, Space
 

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from tunewright.errors import InputError, one_of, suggest
 from tunewright.phrases import listing
-from tunewright.procedures.budgets import Budget
-from tunewright.procedures.objective import Margin
-from tunewright.procedures.redesign import FOR_RETUNING, Redesign, answered, check_components, open_workshop
-from tunewright.procedures.redesigns import Extended
-from tunewright.procedures.setup import Setup
-from tunewright.procedures.workshop import FIRST_DUEL_BLOCKS
+from tunewright.procedures.bench.budgets import Budget
+from tunewright.procedures.bench.objective import Margin
+from tunewright.procedures.bench.setup import Setup
+from tunewright.procedures.components.redesign import FOR_RETUNING, Redesign, answered, check_components, open_workshop
+from tunewright.procedures.components.workshop import FIRST_DUEL_BLOCKS
+from tunewright.procedures.results.components import Extended
 from tunewright.space import Config
 
 STRATEGIES = ("stepwise", "forward")

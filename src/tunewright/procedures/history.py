@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from tunewright.errors import InputError
-from tunewright.procedures.findings import Modelled, Screened
-from tunewright.procedures.importance import Importance, importance
-from tunewright.procedures.objective import Objective
-from tunewright.procedures.plain import restore
-from tunewright.procedures.redesigns import Extended, Simplified
-from tunewright.procedures.results import Compared, StudyStatus, Tuned
-from tunewright.procedures.setup import Setup
+from tunewright.procedures.bench.objective import Objective
+from tunewright.procedures.bench.setup import Setup
+from tunewright.procedures.results.basic import Compared, StudyStatus, Tuned
+from tunewright.procedures.results.components import Extended, Simplified
+from tunewright.procedures.results.experiments import Modelled, Screened
+from tunewright.procedures.results.plain import restore
+from tunewright.procedures.results.studied import Studied
 from tunewright.procedures.status import reading, status
-from tunewright.procedures.studied import Studied
+from tunewright.procedures.tuning.importance import Importance, importance
 from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
 from tunewright.runs.store import Failure, Store

@@ -6,21 +6,22 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tunewright.phrases import listing
-from tunewright.procedures import narration, validation
-from tunewright.procedures.confirm import confirm_best, confirmation_blocks, possible_blocks
-from tunewright.procedures.finalists import best_measured, race
-from tunewright.procedures.findings import Finalist, Modelled, Step, Validation
-from tunewright.procedures.narrowing import Narrowing, earlier_screening
-from tunewright.procedures.objective import Margin
-from tunewright.procedures.optimum import check_wishes
-from tunewright.procedures.options import ModelOptions
-from tunewright.procedures.plain import plain
-from tunewright.procedures.region import Region
-from tunewright.procedures.results import Verdict
-from tunewright.procedures.run_tables import objectives_of
-from tunewright.procedures.setup import Setup
-from tunewright.procedures.surface_search import SurfaceSearch
-from tunewright.procedures.trials import Trials
+from tunewright.procedures.analysis import narration
+from tunewright.procedures.analysis.optimum import check_wishes
+from tunewright.procedures.analysis.options import ModelOptions
+from tunewright.procedures.analysis.region import Region
+from tunewright.procedures.analysis.run_tables import objectives_of
+from tunewright.procedures.bench.confirm import confirm_best, confirmation_blocks, possible_blocks
+from tunewright.procedures.bench.objective import Margin
+from tunewright.procedures.bench.setup import Setup
+from tunewright.procedures.bench.trials import Trials
+from tunewright.procedures.modelling import validation
+from tunewright.procedures.modelling.finalists import best_measured, race
+from tunewright.procedures.modelling.narrowing import Narrowing, earlier_screening
+from tunewright.procedures.modelling.surface_search import SurfaceSearch
+from tunewright.procedures.results.basic import Verdict
+from tunewright.procedures.results.experiments import Finalist, Modelled, Step, Validation
+from tunewright.procedures.results.plain import plain
 from tunewright.runs.questions import Question
 from tunewright.space import Config
 

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tunewright.procedures.budgets import Budget, TimeBudget
-from tunewright.procedures.confirm import confirm_best, confirmation_blocks
-from tunewright.procedures.findings import Screened
-from tunewright.procedures.objective import Margin
-from tunewright.procedures.plain import plain
-from tunewright.procedures.redesigns import Simplified
-from tunewright.procedures.results import Tuned
+from tunewright.procedures.bench.budgets import Budget, TimeBudget
+from tunewright.procedures.bench.confirm import confirm_best, confirmation_blocks
+from tunewright.procedures.bench.objective import Margin
+from tunewright.procedures.bench.setup import Bench, Setup
+from tunewright.procedures.bench.trials import Trials
+from tunewright.procedures.results.basic import Tuned
+from tunewright.procedures.results.components import Simplified
+from tunewright.procedures.results.experiments import Screened
+from tunewright.procedures.results.plain import plain
+from tunewright.procedures.results.studied import Studied
 from tunewright.procedures.run_plan import least_for_simplifying, part, plan, screening_design, skipped
 from tunewright.procedures.screen import PILOT_LAP, screen_on
-from tunewright.procedures.setup import Bench, Setup
 from tunewright.procedures.simplify import simplify_on
-from tunewright.procedures.studied import Studied
-from tunewright.procedures.trials import Trials
 from tunewright.procedures.tune import tune_on
 from tunewright.space import Config
 from tunewright.tuners import TunerFactory

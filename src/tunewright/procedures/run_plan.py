@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from tunewright.errors import InputError
 from tunewright.phrases import listing
-from tunewright.procedures.budgets import Budget, TimeBudget
-from tunewright.procedures.confirm import confirmation_blocks
-from tunewright.procedures.options import ScreenOptions
-from tunewright.procedures.region import Region
-from tunewright.procedures.screening_plan import Sizing, choose_layout
-from tunewright.procedures.setup import Setup
-from tunewright.procedures.split import Split
-from tunewright.procedures.studied import Stage
-from tunewright.procedures.workshop import FIRST_DUEL_BLOCKS
+from tunewright.procedures.analysis.options import ScreenOptions
+from tunewright.procedures.analysis.region import Region
+from tunewright.procedures.bench.budgets import Budget, TimeBudget
+from tunewright.procedures.bench.confirm import confirmation_blocks
+from tunewright.procedures.bench.setup import Setup
+from tunewright.procedures.bench.split import Split
+from tunewright.procedures.components.workshop import FIRST_DUEL_BLOCKS
+from tunewright.procedures.results.studied import Stage
+from tunewright.procedures.screening.sizing import Sizing, choose_layout
 
 FOR_SCREENING, MOST_SCREENING_RUNS = 0.15, 2_000
 SCREENED_EFFECT, LEAST_POWER, LEAST_SCREENED = 1.0, 0.8, 4

@@ -8,17 +8,17 @@ from dataclasses import replace
 import numpy as np
 
 from tunewright.errors import InputError
-from tunewright.procedures import narration
-from tunewright.procedures.analysis import Analyst
-from tunewright.procedures.findings import Analysis, Plan, Screened, Step
-from tunewright.procedures.options import ScreenOptions
-from tunewright.procedures.plain import plain
-from tunewright.procedures.region import Region
-from tunewright.procedures.run_tables import run_table
-from tunewright.procedures.screening_plan import Sizing, choose_layout
-from tunewright.procedures.setup import Bench, Setup
+from tunewright.procedures.analysis import narration
+from tunewright.procedures.analysis.analyst import Analyst
+from tunewright.procedures.analysis.options import ScreenOptions
+from tunewright.procedures.analysis.region import Region
+from tunewright.procedures.analysis.run_tables import run_table
+from tunewright.procedures.bench.setup import Bench, Setup
+from tunewright.procedures.bench.trials import Observation, Trials
+from tunewright.procedures.results.experiments import Analysis, Plan, Screened, Step
+from tunewright.procedures.results.plain import plain
+from tunewright.procedures.screening.sizing import Sizing, choose_layout
 from tunewright.procedures.status import status
-from tunewright.procedures.trials import Observation, Trials
 
 PILOT_BLOCKS = 5
 LEAST_BUDGET_FOR_PILOT = 100

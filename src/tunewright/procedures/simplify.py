@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 from tunewright.errors import one_of
 from tunewright.phrases import listing
-from tunewright.procedures.budgets import Budget
-from tunewright.procedures.objective import Margin
-from tunewright.procedures.redesign import FOR_RETUNING, Redesign, answered, check_components, open_workshop
-from tunewright.procedures.redesigns import Change, Simplified
-from tunewright.procedures.setup import Bench, Setup
-from tunewright.procedures.workshop import FIRST_DUEL_BLOCKS
+from tunewright.procedures.bench.budgets import Budget
+from tunewright.procedures.bench.objective import Margin
+from tunewright.procedures.bench.setup import Bench, Setup
+from tunewright.procedures.components.redesign import FOR_RETUNING, Redesign, answered, check_components, open_workshop
+from tunewright.procedures.components.workshop import FIRST_DUEL_BLOCKS
+from tunewright.procedures.results.components import Change, Simplified
 from tunewright.space import Config
 from tunewright.space.configs import distinct
 from tunewright.tuners import find_tuner

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from tunewright.errors import InputError
-from tunewright.procedures.results import QuestionStatus, StudyStatus
-from tunewright.procedures.setup import Setup
+from tunewright.procedures.bench.setup import Setup
+from tunewright.procedures.results.basic import QuestionStatus, StudyStatus
 from tunewright.runs.database import Database
 from tunewright.runs.outcome import Status
 from tunewright.runs.questions import Question, Questions

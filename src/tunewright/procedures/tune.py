@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from tunewright.phrases import count
-from tunewright.procedures.budgets import Budget, TimeBudget
-from tunewright.procedures.confirm import confirm_best, confirmation_blocks
-from tunewright.procedures.objective import Margin
-from tunewright.procedures.plain import plain
-from tunewright.procedures.results import Tuned
-from tunewright.procedures.search import Found, Search
-from tunewright.procedures.setup import Bench, Setup
+from tunewright.procedures.bench.budgets import Budget, TimeBudget
+from tunewright.procedures.bench.confirm import confirm_best, confirmation_blocks
+from tunewright.procedures.bench.objective import Margin
+from tunewright.procedures.bench.setup import Bench, Setup
+from tunewright.procedures.results.basic import Tuned
+from tunewright.procedures.results.plain import plain
+from tunewright.procedures.tuning.search import Found, Search
 from tunewright.runs.files import digest
 from tunewright.runs.fingerprint import Fingerprint
 from tunewright.tuners import TunerFactory, check_tuner, find_tuner

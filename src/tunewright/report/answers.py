@@ -6,11 +6,11 @@ import math
 from dataclasses import replace
 
 from tunewright.phrases import assignments, count, listing
-from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screened
 from tunewright.procedures.history import Result
-from tunewright.procedures.redesigns import Extended, Simplified
-from tunewright.procedures.results import Compared, StudyStatus, Tuned, Verdict
-from tunewright.procedures.studied import Studied
+from tunewright.procedures.results.basic import Compared, StudyStatus, Tuned, Verdict
+from tunewright.procedures.results.components import Extended, Simplified
+from tunewright.procedures.results.experiments import Analysed, Analysis, Modelled, Screened
+from tunewright.procedures.results.studied import Studied
 from tunewright.report import words
 from tunewright.space import Config
 

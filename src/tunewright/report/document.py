@@ -13,7 +13,7 @@ from tunewright.report import words
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from tunewright.procedures.findings import Step
+    from tunewright.procedures.results.experiments import Step
 
 
 class Probability(float):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from tunewright.phrases import count, listing
-from tunewright.procedures.findings import Analysed, Analysis, Modelled, Screened
-from tunewright.procedures.redesigns import Extended, Simplified
-from tunewright.procedures.run_sheet import Designed
-from tunewright.procedures.screening_layout import ROMAN
-from tunewright.procedures.studied import Studied
+from tunewright.procedures.design import Designed
+from tunewright.procedures.results.components import Extended, Simplified
+from tunewright.procedures.results.experiments import Analysed, Analysis, Modelled, Screened
+from tunewright.procedures.results.studied import Studied
+from tunewright.procedures.screening.layout import ROMAN
 from tunewright.report import summaries, words
 from tunewright.report.answers import answer, components_answer
 from tunewright.report.document import Table

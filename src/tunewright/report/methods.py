@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from tunewright.phrases import count, listing
-from tunewright.procedures.findings import Modelled, Screened
 from tunewright.procedures.history import Answer, Result
-from tunewright.procedures.redesigns import Extended, Simplified
-from tunewright.procedures.results import Compared, Tuned, Verdict
-from tunewright.procedures.studied import Studied
+from tunewright.procedures.results.basic import Compared, Tuned, Verdict
+from tunewright.procedures.results.components import Extended, Simplified
+from tunewright.procedures.results.experiments import Modelled, Screened
+from tunewright.procedures.results.studied import Studied
 from tunewright.report import words
 
 TUNERS = {

@@ -6,11 +6,11 @@ import math
 from collections.abc import Mapping, Sequence
 
 from tunewright.phrases import assignments, count
-from tunewright.procedures.findings import Analysed, Analysis, Modelled, RunTable, Screened
 from tunewright.procedures.history import Answer, History
-from tunewright.procedures.redesigns import Extended, Simplified
-from tunewright.procedures.results import Compared, Tuned, Verdict
-from tunewright.procedures.studied import Studied
+from tunewright.procedures.results.basic import Compared, Tuned, Verdict
+from tunewright.procedures.results.components import Extended, Simplified
+from tunewright.procedures.results.experiments import Analysed, Analysis, Modelled, RunTable, Screened
+from tunewright.procedures.results.studied import Studied
 from tunewright.report import summaries, words
 from tunewright.report.answers import answer, components_answer, unanswered
 from tunewright.report.document import Chart, Document, Section, Table

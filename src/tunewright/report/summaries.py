@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from tunewright.phrases import assignments, listing, shown
-from tunewright.procedures.findings import Analysis, Modelled, Plan, Screened
-from tunewright.procedures.importance import Share
-from tunewright.procedures.narration import level
-from tunewright.procedures.redesigns import Redesigned, Simplified
-from tunewright.procedures.results import StudyStatus, Verdict
+from tunewright.procedures.analysis.narration import level
+from tunewright.procedures.results.basic import StudyStatus, Verdict
+from tunewright.procedures.results.components import Redesigned, Simplified
+from tunewright.procedures.results.experiments import Analysis, Modelled, Plan, Screened
+from tunewright.procedures.tuning.importance import Share
 from tunewright.report.document import Probability, Table
 from tunewright.report.words import side_by_side
 from tunewright.space import Config, Space

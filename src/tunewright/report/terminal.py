@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tunewright.phrases import assignments, count
-from tunewright.procedures.results import Checked, Compared, QuestionStatus, StudyStatus, Tuned, Verdict
+from tunewright.procedures.results.basic import Checked, Compared, QuestionStatus, StudyStatus, Tuned, Verdict
 from tunewright.report import words
 from tunewright.space import Config
 

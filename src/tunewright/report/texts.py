@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tunewright.procedures.results import Checked, Compared, StudyStatus, Tuned, Verdict
+from tunewright.procedures.results.basic import Checked, Compared, StudyStatus, Tuned, Verdict
 from tunewright.report import terminal
 
 

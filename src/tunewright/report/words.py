@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 
 from tunewright.phrases import count, shown
-from tunewright.procedures.results import Verdict
+from tunewright.procedures.results.basic import Verdict
 from tunewright.space import Config
 
 SPOKEN = {

@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from tunewright.phrases import listing
-from tunewright.procedures.importance import Share
-from tunewright.procedures.redesigns import Redesigned, Simplified
+from tunewright.procedures.results.components import Redesigned, Simplified
+from tunewright.procedures.tuning.importance import Share
 from tunewright.report.document import Chart
 from tunewright.report.plots import style
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import chdtri, ndtri
 
-from tunewright.procedures.checks import outlier_limit
-from tunewright.procedures.findings import Analysis, RunTable
+from tunewright.procedures.analysis.diagnosis import outlier_limit
+from tunewright.procedures.results.experiments import Analysis, RunTable
 from tunewright.report.document import Chart
 from tunewright.report.plots import style
 

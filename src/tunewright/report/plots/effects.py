@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from tunewright.phrases import listing
-from tunewright.procedures.findings import Analysis, RunTable
-from tunewright.procedures.narration import level
+from tunewright.procedures.analysis.narration import level
+from tunewright.procedures.results.experiments import Analysis, RunTable
 from tunewright.report.document import Chart
 from tunewright.report.plots import style
 from tunewright.stats.experiment import Factor, Floats

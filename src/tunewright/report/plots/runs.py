@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tunewright.phrases import listing
-from tunewright.procedures.findings import Analysis, RunTable
-from tunewright.procedures.narration import level
+from tunewright.procedures.analysis.narration import level
+from tunewright.procedures.results.experiments import Analysis, RunTable
 from tunewright.report.document import Chart
 from tunewright.report.plots import style
 from tunewright.report.plots.effects import shown_factors

@@ -11,7 +11,7 @@ import numpy as np
 
 from tunewright.phrases import as_text, count
 from tunewright.procedures.history import Course
-from tunewright.procedures.results import Verdict
+from tunewright.procedures.results.basic import Verdict
 from tunewright.report import words
 from tunewright.report.document import Chart
 from tunewright.report.plots import style

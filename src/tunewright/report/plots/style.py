@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tunewright.phrases import printable
-from tunewright.procedures.narration import level
+from tunewright.procedures.analysis.narration import level
 from tunewright.stats.experiment import Factor, Floats, Integers
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tunewright.procedures.findings import Analysis, RunTable, Validation
-from tunewright.procedures.validation import holds
+from tunewright.procedures.modelling.validation import holds
+from tunewright.procedures.results.experiments import Analysis, RunTable, Validation
 from tunewright.report.document import Chart
 from tunewright.report.plots import style
 from tunewright.stats.experiment import Floats

@@ -1,0 +1,1 @@
+"""From a table of runs to findings, for `screen`, `model` and `analyse`."""

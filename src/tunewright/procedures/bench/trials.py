@@ -1,0 +1,102 @@
+"""Making the runs of a designed experiment in batches, within a budget."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tunewright.procedures.bench.budgets import PILOT_RUNS, Ration, TimeBudget
+from tunewright.procedures.bench.first_runs import FirstRuns
+from tunewright.procedures.bench.properties import covering_order
+from tunewright.procedures.bench.setup import Bench
+from tunewright.procedures.bench.split import Blocks
+from tunewright.procedures.results.experiments import Step
+from tunewright.runs.instances import Instance
+from tunewright.runs.questions import Question
+from tunewright.runs.store import Origin, Run, RunKey
+from tunewright.space import Config
+
+
+class Observation(NamedTuple):
+    config: Config
+    instance: Instance
+    run: Run
+
+
+class Trials:
+    """Asking for a run again costs nothing, and what the budget cannot pay for is left out.
+
+    A procedure decides only from its results, so to resume, it starts again and is answered from the store.
+    """
+
+    def __init__(self, bench: Bench, question: Question, budget: int | None) -> None:
+        self.bench, self.question, self.budget = bench, question, budget
+        self.steps: list[Step] = []
+        self._ration: Ration | None = None
+        self.seen: dict[RunKey, Observation] = {}
+        train, setup = bench.split.train, bench.setup
+        self._blocks = Blocks(len(train), setup.seed, for_search=True, exact=setup.exact)
+        self._order = covering_order([train[self._blocks(place).instance] for place in range(len(train))])
+        self._first_runs = FirstRuns(bench.runner, len(train))
+        legs = bench.questions.legs(question.id)
+        self._leg = legs[-1] if legs else bench.questions.begin_leg(question.id, {"budget": budget or 0})
+
+    @property
+    def left(self) -> int:
+        runs = sys.maxsize if self.budget is None else self.budget - len(self.seen)
+        return min(runs, self._ration.next_batch) if self._ration else runs
+
+    def fit_to(self, budget: TimeBudget) -> int:
+        """Turn time into runs, by a pilot of random configurations. They end early if the time runs out."""
+        setup, ration = self.bench.setup, Ration(budget, self.bench.runner.pool.size if budget.clock == "wall" else 1)
+        for number, config in enumerate(setup.space.sample(PILOT_RUNS, seed=setup.seed)):
+            if ration.allows_more_pilot:
+                known = len(self.seen)
+                (pilot,) = self.run("Pilot", [(config, number)])
+                ration.charge([pilot.run.outcome] * (len(self.seen) - known))
+        self.budget, self._ration = ration.runs_that_fit(), ration
+        self.bench.questions.set_terms(self._leg.id, {"budget": self.budget})
+        setup.display.announce(f"By a pilot of {len(self.seen)} runs, {budget} allow about {self.budget:,}.")
+        return self.budget
+
+    def block(self, number: int) -> tuple[Instance, int]:
+        """Every training instance in turn, then again with new seeds."""
+        lap, place = divmod(number, len(self._order))
+        block = self._blocks(lap * len(self._order) + self._order[place])
+        return self.bench.split.train[block.instance], block.seed
+
+    def explain(self, *steps: Step) -> None:
+        for step in steps:
+            self.steps.append(step)
+            self.bench.setup.display.announce(f"{step.title}: {step.text}")
+
+    def run(self, stage: str, wanted: Iterable[tuple[Config, int]], most: int = sys.maxsize) -> list[Observation]:
+        """Run configurations on blocks, given by number, at a cost of at `most` so many new runs."""
+        runner, questions = self.bench.runner, self.bench.questions
+        keys: dict[RunKey, None] = {}
+        new: dict[RunKey, Config] = {}
+        for config, number in wanted:
+            key = runner.key(config, *self.block(number))
+            if key not in self.seen and key not in new:
+                if len(new) >= min(self.left, most):
+                    break
+                new[key] = config
+            keys[key] = None
+        origins = {key: Origin(self.question.id, self._leg.id, len(self.seen) + at) for at, key in enumerate(new)}
+        if self.budget is None:
+            questions.set_terms(self._leg.id, {"budget": len(self.seen) + len(new)})
+        for key, origin in origins.items():
+            if key in runner.stored and runner.stored[key].origin != origin:
+                questions.add_reuse(origin, runner.stored[key].id)
+        runner.progress.begin(stage, len(new))
+        self._first_runs.make((key, config, origins[key]) for key, config in new.items())
+        self.seen |= {
+            key: Observation(config, runner.instances[key[1]], runner.stored[key]) for key, config in new.items()
+        }
+        if self._ration:
+            self._ration.charge(runner.stored[key].outcome for key in new)
+        return [self.seen[key] for key in keys]
+
+    def check_any_worked(self) -> None:
+        self._first_runs.end()

@@ -1,0 +1,1 @@
+"""What `simplify` and `extend` share."""

@@ -1,0 +1,1 @@
+"""What the questions return. The terminal, ``--json``, the store and the report all show these same fields."""

@@ -1,0 +1,1 @@
+"""Driving a tuner, and learning from its runs."""
