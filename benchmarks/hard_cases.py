@@ -86,14 +86,14 @@ CASES = {
 
 def regret(name: str, tuner: str, seed: int) -> float:
     budget, scenario = CASES[name]
-    search = peers.TUNERS["optuna-mean"] if tuner == "optuna" else partial(peers.ours, tuner=tuner)
+    search = peers.TUNERS[tuner] if tuner.startswith("optuna") else partial(peers.ours, tuner=tuner)
     return scenario.test_cost(search(scenario, [budget], seed)[budget]) / scenario.test_cost(scenario.space.baseline)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--tuners", nargs="+", default=["auto", "irace", "optuna", "random"])
+    parser.add_argument("--tuners", nargs="+", default=["auto", "irace", "optuna-mean", "optuna-pruner", "random"])
     parser.add_argument("--seeds", type=int, default=10)
     options = parser.parse_args()
     print(f"{'':17}", *(f"{tuner:>15}" for tuner in options.tuners))

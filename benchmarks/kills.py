@@ -89,7 +89,7 @@ def torment(kills: int, verb: str) -> Counter[str]:
                 process.kill()
                 assert "Traceback" not in (err := process.communicate()[1]), err
                 assert before <= set(ask_store(folder, "SELECT * FROM runs")), "a stored run was lost"
-                assert ask_store(folder, "PRAGMA integrity_check") in ([("ok",)], [])
+                assert not before or ask_store(folder, "PRAGMA integrity_check") == [("ok",)]
             assert answer(folder, verb) == unbroken, f"{verb} ended with other runs or another answer"
     return made
 

@@ -13,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import peers
@@ -53,13 +54,18 @@ def ours(tuner: str, runs: int) -> str:
     )
 
 
-def optuna(runs: int) -> str:
+def optuna(runs: int, in_a_trial: int) -> str:
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=1))
-    took = seconds(lambda: study.optimize(lambda trial: cheap(peers.suggest(trial, SPACE), 0, trial.number), runs))
-    return f"Optuna's TPE, {runs:,} runs: {1e3 * took / runs:.3f} ms a run"
+
+    def mean(trial: Any) -> float:
+        config = peers.suggest(trial, SPACE)
+        return fmean(cheap(config, instance, instance) for instance in range(in_a_trial))
+
+    took = seconds(lambda: study.optimize(mean, runs // in_a_trial))
+    return f"Optuna's TPE, {runs:,} runs, {in_a_trial} in a trial: {1e3 * took / runs:.3f} ms a run"
 
 
 def irace(runs: int) -> str:
@@ -73,7 +79,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, nargs="+", default=[1_000, 10_000, 100_000])
     first, *_ = sizes = parser.parse_args().runs
-    jobs = [(optuna, first), (irace, first), (ours, "irace", first), (ours, "random", sizes[-1])]
+    jobs = [(optuna, first, 1), (optuna, first, 8), (irace, first), (ours, "irace", first), (ours, "random", sizes[-1])]
     jobs += [(ours, "auto", runs) for runs in sizes]
     for job in jobs:
         with ProcessPoolExecutor(1) as pool:

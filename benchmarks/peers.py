@@ -106,7 +106,9 @@ def suggest(trial: Any, space: tw.Space) -> Config:
     codes: Config = {}
     for name, each in space.parameters.items():
         if all(codes.get(parent) for parent in _parents(each)):
-            if _is_listed(each):
+            if isinstance(each, tw.Ordinal):
+                codes[name] = trial.suggest_int(name, 0, len(each.values) - 1)
+            elif _is_listed(each):
                 codes[name] = trial.suggest_categorical(name, range(len(each.values)))
             else:
                 draw = trial.suggest_int if isinstance(each, tw.Integer) else trial.suggest_float

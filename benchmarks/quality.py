@@ -1,7 +1,7 @@
 """Quality against runs, beside irace, SMAC3 and Optuna, on the project's five solvers and minisat.
 
 It needs the `peers` extra, minisat, and R with irace (set RSCRIPT if Rscript is not on the PATH). Results are added to
-a file as they come, and what it holds is not run again.
+a file as they come. What it holds is not run again, so remove a tuner's lines after changing it or the budgets.
 """
 
 import argparse
@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("--tuners", nargs="*", choices=TUNERS, default=list(TUNERS))
     parser.add_argument("--budgets", type=int, nargs="+", default=[250, 500, 1_000])
     parser.add_argument("--seeds", type=int, default=8)
-    parser.add_argument("--smac-seeds", type=int, default=2, help="SMAC3 takes minutes for one study")
+    parser.add_argument("--smac-seeds", type=int, default=4, help="SMAC3 takes minutes for one study")
     parser.add_argument("--results", type=Path, default=Path("build/quality.jsonl"))
     parser.add_argument("--plot", type=Path, default=Path("build/quality.png"))
     options = parser.parse_args()

@@ -19,7 +19,6 @@ from tunewright.solvers.studies import ant_solver_target, moais_target, nk_targe
 MINISAT = Path(__file__).parents[1] / "examples" / "minisat"
 TRAIN, TEST = range(10, 60), range(1_000, 1_300)
 FRONTS = ["zdt1", "zdt2", "zdt3", "zdt6", "dtlz2", "dtlz4", "dtlz7"]
-rais_target.EVALUATIONS, moais_target.GENERATIONS = 10_000, 10
 
 Config = dict[str, Any]
 
@@ -76,5 +75,6 @@ COSTS: dict[str, Callable[[Config, int, int], float]] = {
 
 @cache
 def scenario(name: str) -> Scenario:
+    rais_target.EVALUATIONS, moais_target.GENERATIONS = 10_000, 10
     study = MINISAT / "study.toml" if name == "minisat" else files("tunewright.solvers.studies") / f"{name}.toml"
     return Scenario(tw.Space.read(str(study)), COSTS[name])

@@ -3,10 +3,11 @@
 import argparse
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+
+from overhead import seconds
 
 from tunewright.solvers import acs, ant_solver, moais, nk, rais, tsp, ttp
 from tunewright.solvers.multi_objective import Problem
@@ -18,12 +19,7 @@ def seconds_for_one(work: Callable[[int], object], count: int) -> float:
     """From the difference between `count` and twice that, so that reading and setting up drop out."""
 
     def fastest(amount: int) -> float:
-        times = []
-        for _ in range(REPEATS):
-            started = time.perf_counter()
-            work(amount)
-            times.append(time.perf_counter() - started)
-        return min(times)
+        return min(seconds(partial(work, amount)) for _ in range(REPEATS))
 
     work(count // 100 + 1)
     return (fastest(2 * count) - fastest(count)) / count

@@ -8,7 +8,8 @@ from statistics import fmean
 from tunewright.solvers import rais, ttp
 
 MOVES = ["swap_teams", "swap_homes", "swap_rounds", "partial_swap_teams", "partial_swap_rounds"]
-VARIANTS = {"refined": {}, "original": dict.fromkeys([*MOVES, "swap_byes_matches", "grouping_away_byes"], True)}
+MOVES += ["swap_byes_matches", "grouping_away_byes"]
+VARIANTS = {"refined": {}, "original": dict.fromkeys(MOVES, True)}
 
 
 def distance(league: ttp.League, seconds: float, variant: str, seed: int) -> int:

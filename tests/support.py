@@ -19,6 +19,7 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals or s
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses a Linux facility")
 
 LINE = tw.Space({"x": tw.Real(0, 1, default=0.9)})
+PLANE = tw.Space({"x": tw.Real(0, 1, default=0.9), "y": tw.Real(0, 1, default=0.9)})
 
 SOLVER = """\
 import os, random, subprocess, sys, time
@@ -57,6 +58,20 @@ class Recorded:
     def __call__(self, config, instance, seed):
         self.calls.append((tuple(config.items()), instance, seed))
         return self.function(config, instance, seed)
+
+
+class Interrupting(Recorded):
+    """Ctrl-C comes at the end of each of these calls."""
+
+    def __init__(self, *moments, function=bowl):
+        super().__init__(function)
+        self.moments = moments
+
+    def __call__(self, config, instance, seed):
+        cost = super().__call__(config, instance, seed)
+        if len(self.calls) in self.moments:
+            raise KeyboardInterrupt
+        return cost
 
 
 class Project:
@@ -124,6 +139,13 @@ class Project:
                 process.communicate()
 
 
+def tunewright(*arguments, folder, code=0):
+    command = [sys.executable, "-m", "tunewright", *map(str, arguments)]
+    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+    assert done.returncode == code, done.stderr
+    return done
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -135,3 +157,7 @@ def alive(pid):
     with suppress(psutil.NoSuchProcess):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def chance(*keys):
+    return random.Random(repr(keys)).random()

@@ -1,22 +1,18 @@
 """The solvers of the design studies, against brute force, checkers of their own, and published answers."""
 
 import itertools
-import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import FOLDER, needs_data, table
+from tournaments import MOVES
 
 from tunewright import InputError
 from tunewright.solvers import ant_solver, moais, nk, rais, tournament_moves, ttp
 from tunewright.solvers.multi_objective import VARIABLES, Problem
 
-MOVES = ["swap_teams", "swap_homes", "swap_rounds", "partial_swap_teams", "partial_swap_rounds"]
-MOVES += ["swap_byes_matches", "grouping_away_byes"]
 # Two teams go once round the ring, and two make three trips of one game.
 FOUR = [[2, 3, 4, -2, -3, -4], [-1, -4, -3, 1, 4, 3], [4, -1, 2, -4, 1, -2], [-3, 2, -1, 3, -2, 1]]
 
@@ -161,14 +157,6 @@ def test_moais_comes_close_to_the_true_hypervolume(name, whole):
     found = moais.solve(Problem(name, 4), generations=200, population=100)
     assert 0.85 * whole < found.hypervolume(np.ones(found.front.shape[1])) < whole
     assert np.array_equal(Problem(name, 4)(found.x), found.front)
-
-
-@pytest.mark.parametrize("name", ["rais", "ant-solver", "nk", "moais"])
-def test_each_demo_ends_with_a_design_and_a_report(name, tmp_path):
-    command = [sys.executable, "-m", "tunewright", "demo", name, "--budget", "60", "--workers", "1", "--json"]
-    result = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
-    assert result["simplify"]["runs"] == 60
-    assert "Simplification" in (tmp_path / result["report"]).read_text(encoding="utf-8")
 
 
 def test_moais_survives_a_hypervolume_contribution_that_rounds_below_zero():

@@ -3,24 +3,16 @@ import io
 import json
 import os
 import shlex
-import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from support import posix_only
+from support import posix_only, tunewright
 
 import tunewright as tw
 
 
-def python(code):
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-
-
 def test_from_init_to_a_verdict_and_a_command_that_runs(project):
-    init = [sys.executable, "-m", "tunewright", "init", project.folder]
-    subprocess.run(init, check=True, capture_output=True)
+    tunewright("init", folder=project.folder)
     checked = project.run("check").stdout
     assert all(part in checked for part in ("anneal.py train", "| best length:", "Read:\n  length", "minimise length"))
 
@@ -37,8 +29,7 @@ def test_from_init_to_a_verdict_and_a_command_that_runs(project):
     assert compared["configs"]["best"] == compared["configs"][str(best)] == json.loads(best.read_text())
     assert compared["configs"]["heat=0.5,restarts=false"]["heat"] == 0.5
 
-    again = subprocess.run(init, capture_output=True, text=True)
-    assert (again.returncode, "already exists" in again.stderr) == (2, True)
+    assert "already exists" in tunewright("init", folder=project.folder, code=2).stderr
 
 
 def test_json_output_is_the_result_alone_whatever_the_target_prints(project):
@@ -116,54 +107,15 @@ def test_progress_names_a_run_that_takes_far_longer_than_the_rest(project):
 def test_a_terminal_gets_a_live_display(project):
     reader, terminal = os.openpty()
     project.create("time.sleep(0.1)")
-    process = project.start("tune", stderr=terminal, env=os.environ | {"TERM": "xterm", "COLUMNS": "120"})
+    project.start("tune", stderr=terminal, env=os.environ | {"TERM": "xterm", "COLUMNS": "120"})
+    os.close(terminal)  # Else a display that never comes would leave us reading for ever.
     shown = b""
     while b"Best so far" not in shown or b" left" not in shown:
-        assert process.poll() is None
-        shown += os.read(reader, 10_000)
+        more = os.read(reader, 10_000)
+        assert more
+        shown += more
     assert b"/20 runs" in shown
-    os.close(reader), os.close(terminal)
-
-
-def test_help_and_workers_load_no_heavy_library():
-    loaded = python("import sys, tunewright.cli, tunewright.runs.worker, tunewright.runs.execute; print(*sys.modules)")
-    assert not {"numpy", "scipy", "pydantic", "lark", "psutil"} & set(loaded.split())
-
-
-def test_every_module_imports_without_what_windows_lacks():
-    modules = python(
-        """if True:
-        import cloudpickle, cyclopts, distributed, lark, psutil, pydantic, rich.live, scipy.optimize, threadpoolctl
-        import concurrent.futures.thread, importlib, os, pkgutil, select, signal, subprocess, sys, tunewright
-        sys.modules.update(dict.fromkeys(["fcntl", "resource", "pty", "termios", "pwd", "grp"]))
-        for name in "fork killpg setsid getsid wait4 getloadavg sched_getaffinity WNOHANG O_ASYNC".split():
-            vars(os).pop(name, None)
-        for name in "SIGKILL SIGHUP SIGALRM SIGPIPE SIGCHLD".split():
-            vars(signal).pop(name, None)
-        for module in pkgutil.walk_packages(tunewright.__path__, "tunewright."):
-            print(importlib.import_module(module.name).__name__)
-        """
-    )
-    assert "tunewright.runs.processes" in modules.split()
-
-
-def test_every_public_name_exists():
-    assert all(getattr(tw, name).__name__.rpartition(".")[2] == name for name in tw.__all__)
-
-
-@pytest.mark.skipif(not shutil.which("minisat") and not os.environ.get("CI"), reason="minisat is not installed")
-def test_minisat_is_tuned_to_fewer_conflicts_on_unseen_formulas(project):
-    for name in ("study.toml", "generate.py"):
-        shutil.copy(Path(__file__).parents[1] / "examples" / "minisat" / name, project.folder)
-    subprocess.run([sys.executable, project.folder / "generate.py", "--variables", "140", "--count", "60"], check=True)
-    tuned = project.json("tune", "--budget", 400)
-    assert (tuned["runs"], tuned["failures"]) == (400, 0)
-    assert (tuned["verdict"]["outcome"], tuned["verdict"]["instances"], tuned["verdict"]["unseen"]) == (
-        "better",
-        60,
-        True,
-    )
-    assert len({run["worker"] for run in project.json("export")}) == 2
+    os.close(reader)
 
 
 def test_screen_and_model_from_the_command_line(project):
@@ -180,11 +132,3 @@ def test_screen_and_model_from_the_command_line(project):
         ("screen", 45),
         ("model", 60),
     ]
-
-
-def test_the_demo_screens_and_models_ant_colony_system_and_names_its_report(tmp_path):
-    command = [sys.executable, "-m", "tunewright", "demo", "--cities", "30", "50", "--stagnation", "3", "--json"]
-    result = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
-    assert result["screen"]["important"][0] == "beta"
-    assert result["model"]["verdict"]["unseen"]
-    assert "Half-normal plot" in (tmp_path / result["report"]).read_text(encoding="utf-8")

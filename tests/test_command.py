@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import LINE, posix_only
 
+import tunewright as tw
 from tunewright import Choice, Command, Component, InputError, Integer, Real, Space, Study
 from tunewright.runs.command import Template
 
@@ -110,3 +111,26 @@ def test_a_program_that_cannot_start_is_named_before_any_run(project, program, c
 
 def test_the_python_placeholder_is_the_running_interpreter():
     assert arguments("{python} {parameters}")[0] == sys.executable
+
+
+def test_standard_error_is_ignored_unless_asked_for(project):
+    project.create("print('99 warnings', file=sys.stderr); cost = 5")
+    assert project.study().check().responses == {"cost": 5}
+    assert project.study(responses={"w": tw.Response(stderr=True)}).check().responses == {"w": 99}
+
+
+def test_declared_exit_codes_are_successes(project):
+    assert (
+        project.create("print(4); sys.exit(10)", target="timeout = 20\nsuccess = [10, 20]").study().check().value == 4
+    )
+
+
+def test_a_target_that_reads_its_input_does_not_block(project):
+    assert project.create("cost = len(sys.stdin.read())").study().check().value == 0
+
+
+def test_wall_and_cpu_time_are_measured_apart(project):
+    project.create("time.sleep(0.5)\nwhile time.process_time() < 0.2: pass")
+    responses = {"cpu": tw.Response(measure="cpu"), "wall": tw.Response(measure="wall")}
+    times = project.study(responses=responses).check().responses
+    assert 0.2 <= times["cpu"] <= times["wall"] - 0.45

@@ -6,7 +6,7 @@ import random
 import planted_components
 import pytest
 from support import Recorded
-from test_screen import noisy
+from surfaces import noisy
 
 import tunewright as tw
 from tunewright.procedures.components.redesign import is_proven
@@ -34,6 +34,7 @@ def test_small_losses_do_not_add_up_past_the_margin():
     simplified = study_of(lambda c: -0.3 * sum(c.values()), switches("abcd"), sd=0.05).simplify(600)
     assert len(simplified.removed) == 1
     assert [each.size for each in simplified.sizes] == pytest.approx([1.2, 0.9, 0.6, 0.3, 0], abs=0.06)
+    assert len(simplified.worths) == 4
     assert all(each.interval[0] < 0.33 and each.interval[1] > 0.27 for each in simplified.worths)
 
 
@@ -66,6 +67,35 @@ def test_a_component_that_prevents_failures_or_that_the_rules_demand_is_kept():
 
     space = tw.Space(switches(["guard", "a", "b"]).parameters, forbid=["not a and not b"])
     assert tw.Study(target, space, range(30), margin=0.5).simplify(400).kept in (["guard", "a"], ["guard", "b"])
+
+
+def test_stray_failures_neither_remove_a_needed_component_nor_make_one_priceless():
+    """One failure of the best design, and none of its rival, once counted as an infinite gain for the rival."""
+
+    def flaky(config, instance, seed):
+        cost = noisy(lambda c: -3 * c["a"] - 2 * c["b"], 0.2)(config, instance, seed)
+        return math.nan if random.Random(f"{seed} {config}").random() < 0.04 else cost
+
+    for seed in range(15):
+        simplified = tw.Study(flaky, switches(["a", "b", "idle"]), range(30), seed=seed, margin=0.5).simplify(400)
+        worths = {each.name: each.size for each in simplified.worths}
+        assert worths == pytest.approx({"a": 3, "b": 2, "idle": 0}, abs=0.3)
+        assert {"a", "b"} <= set(simplified.kept)
+    assert "failed only without" in str(simplified)
+
+
+@pytest.mark.parametrize("ask", [lambda study: study.simplify(500), lambda study: study.extend(["a", "b"], 500)])
+def test_on_a_deterministic_target_what_the_comparisons_do_not_need_goes_to_tuning(ask):
+    target = noisy(lambda c: (c["x"] - 0.6) ** 2 - c["a"], 0)
+    result = ask(tw.Study(target, switches("ab", **X), range(4), deterministic=True))
+    assert result.runs >= 475
+    assert result.best["x"] == pytest.approx(0.6, abs=0.01)
+
+
+def test_a_design_without_the_runs_for_a_test_is_not_said_to_need_none():
+    simplified = study_of(lambda c: 0, switches("ab")).simplify(200, strategy="backward", confirm=1)
+    assert str(simplified).endswith("Its gain on unseen instances is therefore unknown.")
+    assert not simplified.proven
 
 
 def test_when_higher_is_better():
@@ -124,7 +154,7 @@ def test_any_budget_is_kept(budget, deterministic, ask):
         else study.simplify(budget, strategy=ask)
     )
     assert result.runs == len(target.calls) == len(set(target.calls)) <= budget
-    assert deterministic or result.runs == budget
+    assert result.runs == budget or (deterministic and f" {budget - result.runs} run" in result.steps[-1].text)
     assert study.space.validate(result.best) == result.best
 
 
@@ -155,12 +185,15 @@ def test_from_the_command_line_and_after_an_edit(project):
 def test_a_space_without_components_is_refused():
     with pytest.raises(tw.InputError, match="no parameter is a component"):
         study_of(lambda c: 0, tw.Space(X)).simplify(50)
+
+
+def test_an_off_value_must_be_possible():
     with pytest.raises(tw.InputError, match="off = 0 lies outside"):
         tw.Real(1, 2, off=0)
 
 
 def test_a_component_that_the_first_tuning_drops_by_mistake_is_not_proven_needless():
-    """Its design was then the best found, and was called proven without a test."""
+    """The best design found is not proven until it has been tested against the runner-up."""
 
     def faint(config, instance, seed):
         return 10 - 0.4 * config["kick"] + random.Random(f"{seed} {config}").gauss(0, 1)

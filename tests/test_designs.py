@@ -1,4 +1,4 @@
-"""Designs are checked on their matrices, never on what they say of themselves."""
+"""Designs are checked on their matrices, and against published catalogues."""
 
 import itertools
 import math

@@ -100,7 +100,7 @@ rules = st.recursive(
 
 @given(rules, st.integers(-9, 9), st.integers(-9, 9))
 def test_rules_mean_what_they_mean_in_python(text, a, b):
-    assert truth(text, {"a": a, "b": b}) == eval(text, {"a": a, "b": b})
+    assert truth(text, {"a": a, "b": b}) == eval(text, {"a": a, "b": b})  # noqa: S307
 
 
 @given(

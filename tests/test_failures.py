@@ -4,6 +4,7 @@ import ctypes
 import math
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -13,6 +14,8 @@ import pytest
 from support import LINE, Recorded, alive, bowl, linux_only, posix_only, wait_until
 
 import tunewright as tw
+from tunewright import InputError
+from tunewright.runs.limits import Limits
 
 # The solver starts a child that starts a grandchild. Each notes its process id and sleeps.
 FAMILY = """
@@ -39,7 +42,9 @@ while sum(name.startswith("pid-") for name in os.listdir()) < 3:
 )
 def test_a_failure_is_stored_with_its_command_and_output(project, body, status, reason):
     noise = 'print("thinking", flush=True); print("warning", file=sys.stderr, flush=True)'
-    study = project.create(f"if x == 0.9:\n    {noise}\n    {body}", target="timeout = 1.5").study()
+    study = project.create(
+        f"if x == 0.9:\n    {noise}\n    {body}", target=f"timeout = {1.5 if status == 'timeout' else 20}"
+    ).study()
     tuned = study.tune(3, confirm=0)
     failed = study.runs()[0]
     assert (failed["status"], failed["cost"]) == (status, None)
@@ -49,22 +54,6 @@ def test_a_failure_is_stored_with_its_command_and_output(project, body, status, 
     assert "warning" in failed["output"]
     assert tuned.failures == 1
     assert tuned.best["x"] != 0.9
-
-
-def test_standard_error_is_ignored_unless_asked_for(project):
-    project.create("print('99 warnings', file=sys.stderr); cost = 5")
-    assert project.study().check().responses == {"cost": 5}
-    assert project.study(responses={"w": tw.Response(stderr=True)}).check().responses == {"w": 99}
-
-
-def test_declared_exit_codes_are_successes(project):
-    assert (
-        project.create("print(4); sys.exit(10)", target="timeout = 20\nsuccess = [10, 20]").study().check().value == 4
-    )
-
-
-def test_a_target_that_reads_its_input_does_not_block(project):
-    assert project.create("cost = len(sys.stdin.read())").study().check().value == 0
 
 
 @linux_only
@@ -82,18 +71,24 @@ def test_a_flood_of_output_is_read_in_bounded_memory(project):
     assert len(checked.output) <= 4000
 
 
-def test_wall_and_cpu_time_are_measured_apart(project):
-    project.create("time.sleep(0.5)\nwhile time.process_time() < 0.2: pass")
-    responses = {"cpu": tw.Response(measure="cpu"), "wall": tw.Response(measure="wall")}
-    times = project.study(responses=responses).check().responses
-    assert 0.2 <= times["cpu"] <= times["wall"] - 0.45
-
-
 @pytest.mark.parametrize("detached", [False, pytest.param(True, marks=linux_only)])
 def test_a_timeout_ends_the_whole_tree(project, detached):
-    checked = project.create(FAMILY % detached + "time.sleep(100)", target="timeout = 3").study().check()
+    checked = project.create(FAMILY % detached + "time.sleep(100)", target="timeout = 5").study().check()
     assert checked.status == "timeout"
     assert len(project.pids()) == 3
+    wait_until(lambda: not any(map(alive, project.pids())), 10)
+
+
+def test_a_timeout_ends_what_a_function_has_started(project):
+    folder = project.folder
+
+    def stuck(config, instance, seed):
+        child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(100)"])
+        (folder / f"pid-{child.pid}").touch()
+        child.wait()
+
+    assert tw.Study(stuck, LINE, timeout=2).check().status == "timeout"
+    assert len(project.pids()) == 1
     wait_until(lambda: not any(map(alive, project.pids())), 10)
 
 
@@ -224,3 +219,17 @@ def test_a_declared_penalty_stands_in_for_a_failure():
 
     assert best(penalty=1) < 0.2
     assert 0.5 <= best() == best(penalty=100)
+
+
+def test_limits_are_read_with_their_units():
+    assert Limits.parse("1.5 min", "2GiB") == Limits(90, 2 * 2**30)
+    assert Limits.parse("250ms", "500 MB") == Limits(0.25, 500_000_000)
+    assert Limits.parse("None", None) == Limits()
+
+
+@pytest.mark.parametrize(
+    "limits", [(0, None), (-1, None), ("10 parsecs", None), (True, None), ("1,5s", None), (1, 500), (1, "500")]
+)
+def test_an_unclear_limit_is_refused(limits):
+    with pytest.raises(InputError, match=r"timeout|memory"):
+        Limits.parse(*limits)

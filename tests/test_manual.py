@@ -40,7 +40,7 @@ def test_commands_run(page, tmp_path):
 
 
 @having("toml")
-def test_study_files_are_valid(page, tmp_path):
+def test_study_files_have_known_keys_and_a_valid_space(page, tmp_path):
     for text in blocks(page, "toml"):
         (tmp_path / "study.toml").write_text(text, encoding="utf-8")
         assert tw.Space.read(tmp_path / "study.toml").names

@@ -4,16 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from support import Recorded
-from test_screen import REAL, cube, noisy, real_truth
+from support import Interrupting, Recorded
+from surfaces import REAL, cube, noisy, quadratic, real_truth
 
 import tunewright as tw
 from tunewright.procedures.results.experiments import Modelled
 from tunewright.procedures.results.plain import plain, restore
-
-
-def bowl(c):
-    return 4 * (c["x0"] - 0.4) ** 2 + 3 * (c["x1"] + 0.6) ** 2 + 2 * (c["x0"] - 0.4) * (c["x1"] + 0.6)
 
 
 def study_of(truth, space, sd=0.2, **options):
@@ -26,7 +22,7 @@ def story(modelled):
 
 @pytest.mark.parametrize("goal", ["min", "max"])
 def test_it_finds_the_optimum_of_a_quadratic_and_proves_it(goal):
-    modelled = study_of(lambda c: bowl(c) * (1 if goal == "min" else -1), cube(5), goal=goal).model()
+    modelled = study_of(lambda c: quadratic(c) * (1 if goal == "min" else -1), cube(5), goal=goal).model()
     assert modelled.best == pytest.approx({"x0": 0.4, "x1": -0.6, "x2": 0, "x3": 0, "x4": 0}, abs=0.05)
     assert (modelled.adequate, modelled.verdict.outcome, modelled.verdict.unseen) == (True, "better", True)
     analysis = modelled.analyses["cost"]
@@ -38,7 +34,7 @@ def test_it_finds_the_optimum_of_a_quadratic_and_proves_it(goal):
 def test_prediction_intervals_hold_when_the_model_is_right_though_effects_vary_by_instance():
     def inside(seed):
         def target(c, instance, s):
-            return noisy(lambda c: bowl(c) + np.random.default_rng(instance).normal(0, 0.3) * c["x0"], 0.3)(
+            return noisy(lambda c: quadratic(c) + np.random.default_rng(instance).normal(0, 0.3) * c["x0"], 0.3)(
                 c, instance, s
             )
 
@@ -49,7 +45,7 @@ def test_prediction_intervals_hold_when_the_model_is_right_though_effects_vary_b
 
 
 def test_it_builds_on_an_earlier_screening_and_repeats_no_run():
-    target = Recorded(noisy(bowl, 0.2))
+    target = Recorded(noisy(quadratic, 0.2))
     study = tw.Study(target, cube(6), range(20))
     screened = study.screen(effect=1)
     modelled = study.model(confirm=0)
@@ -61,7 +57,7 @@ def test_it_builds_on_an_earlier_screening_and_repeats_no_run():
 
 def test_the_region_moves_when_the_optimum_lies_on_its_edge():
     options = {"factors": ["x0", "x1"], "levels": {"x0": (-1, -0.4), "x1": (0, 0.6)}}
-    moved, held = (study_of(bowl, cube(2)).model(moves=moves, **options) for moves in (6, 0))
+    moved, held = (study_of(quadratic, cube(2)).model(moves=moves, **options) for moves in (6, 0))
     assert moved.best == pytest.approx({"x0": 0.4, "x1": -0.6}, abs=0.06)
     assert "moves to centre on it" in story(moved)
     assert held.optimum == {"x0": -0.4, "x1": 0}
@@ -97,14 +93,14 @@ def test_a_real_space():
 
 def test_the_optimum_respects_a_forbidden_rule():
     space = tw.Space(cube(2).parameters, forbid=["x0 - x1 > 0.5"])
-    best = study_of(bowl, space).model().best
+    best = study_of(quadratic, space).model().best
     allowed = [{"x0": x, "x1": x - 0.5} for x in np.linspace(-0.5, 1, 300)]
     assert best["x0"] - best["x1"] <= 0.5
-    assert bowl(best) < min(map(bowl, allowed)) + 0.05
+    assert quadratic(best) < min(map(quadratic, allowed)) + 0.05
 
 
 def test_the_answer_keeps_away_from_failures():
-    modelled = study_of(lambda c: math.nan if c["x0"] > 0.2 else bowl(c), cube(3)).model()
+    modelled = study_of(lambda c: math.nan if c["x0"] > 0.2 else quadratic(c), cube(3)).model()
     assert -0.3 < modelled.best["x0"] <= 0.2
     assert modelled.verdict.outcome == "better"
 
@@ -145,38 +141,31 @@ def test_the_optimum_is_also_given_for_each_size():
 
 
 @pytest.mark.parametrize("budget", [1, 2, 9, 30, 77, 200, 1501])
-@pytest.mark.parametrize("truth", [bowl, lambda c: 0], ids=["bowl", "flat"])
+@pytest.mark.parametrize("truth", [quadratic, lambda c: 0], ids=["quadratic", "flat"])
 @pytest.mark.parametrize("confirm", [0, 20])
 def test_any_budget_is_spent_in_full(budget, truth, confirm):
     target = Recorded(noisy(truth, 0.2))
     modelled = tw.Study(target, cube(4), range(20)).model(budget, confirm=confirm)
     assert modelled.runs == budget
     assert budget <= len(set(target.calls)) == len(target.calls) <= budget + confirm
-    assert truth is not bowl or budget < 200 or bowl(modelled.best) < 0.05
+    assert truth is not quadratic or budget < 200 or quadratic(modelled.best) < 0.05
 
 
 @pytest.mark.parametrize("instances", [1, 6])
 def test_a_deterministic_target(instances):
-    study = tw.Study(lambda c, instance, seed: instance + bowl(c), cube(3), range(instances), deterministic=True)
+    study = tw.Study(lambda c, instance, seed: instance + quadratic(c), cube(3), range(instances), deterministic=True)
     assert study.model().best == pytest.approx({"x0": 0.4, "x1": -0.6, "x2": 0}, abs=0.002)
 
 
 def test_it_resumes_to_the_same_answer_and_is_the_studys_best(tmp_path):
-    class Interrupted:
-        calls = 0
-
-        def __call__(self, *run):
-            self.calls += 1
-            if self.calls in (90, 310, 420):
-                raise KeyboardInterrupt
-            return noisy(bowl, 0.2)(*run)
-
-    study = tw.Study(Interrupted(), cube(4), range(20), store=tmp_path / "runs.db")
+    study = tw.Study(
+        Interrupting(90, 310, 420, function=noisy(quadratic, 0.2)), cube(4), range(20), store=tmp_path / "runs.db"
+    )
     for _ in range(3):
         with pytest.raises(KeyboardInterrupt):
             study.model()
     resumed = study.model()
-    assert plain(resumed) == plain(study_of(bowl, cube(4)).model())
+    assert plain(resumed) == plain(study_of(quadratic, cube(4)).model())
     assert plain(restore(Modelled, study.status().questions[0].result)) == plain(resumed)
     assert study.best() == resumed.best
 
@@ -193,7 +182,7 @@ def test_it_resumes_to_the_same_answer_and_is_the_studys_best(tmp_path):
 )
 def test_bad_options_are_refused(options, cause):
     with pytest.raises(tw.InputError, match=cause):
-        study_of(bowl, cube(2)).model(**options)
+        study_of(quadratic, cube(2)).model(**options)
 
 
 def test_a_second_look_finds_a_factor_that_a_wild_region_hid():
@@ -210,13 +199,13 @@ def test_a_second_look_finds_a_factor_that_a_wild_region_hid():
 
 @pytest.mark.parametrize("options", [{"factors": ["x2"]}, {"budget": 3}], ids=["partial", "feeble"])
 def test_a_screening_that_could_not_have_found_the_factors_is_not_built_on(options):
-    study = study_of(bowl, cube(3))
+    study = study_of(quadratic, cube(3))
     study.screen(**options)
     assert study.model().verdict.outcome == "better"
 
 
 def test_a_desire_against_the_goal_is_refused_and_one_out_of_reach_is_named():
-    study = study_of(bowl, cube(2), responses={"cost": tw.Response()})
+    study = study_of(quadratic, cube(2), responses={"cost": tw.Response()})
     with pytest.raises(tw.InputError, match="the goal of cost is min, so its desire is 40:20"):
         study.model(desire={"cost": (20, 40)})
     assert "No setting is predicted to meet every desire" in story(study.model(desire={"cost": (5, 0)}))

@@ -261,9 +261,10 @@ def survives(folder, name, edits):
     (folder / "p.txt").write_text(SAMPLES["p.txt"])
     try:
         space = read(folder, "".join(parts), name)
-        assert all(space.validate(each) == each for each in space.sample(3, seed=1))
+        samples = space.sample(3, seed=1)
     except tw.InputError:
-        pass
+        return
+    assert all(space.validate(each) == each for each in samples)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

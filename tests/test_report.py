@@ -8,8 +8,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from test_model import bowl
-from test_screen import cube, noisy
+from surfaces import cube, noisy, quadratic
 
 import tunewright as tw
 from tunewright.report.document import Table
@@ -32,7 +31,7 @@ def page(tmp_path_factory):
     def target(config, instance, seed):
         if config["x2"] > 0.9 and config[NASTY] == "</svg>":
             raise RuntimeError(NASTY)
-        cost = noisy(bowl, 0.2)(config, int(instance.partition("<")[0]), seed) + (config[NASTY] == "-plain")
+        cost = noisy(quadratic, 0.2)(config, int(instance.partition("<")[0]), seed) + (config[NASTY] == "-plain")
         return {"cost": cost, "effort": math.exp(config["x1"]) * cost}
 
     folder = tmp_path_factory.mktemp("report")
@@ -105,7 +104,7 @@ def test_every_figure_and_table_is_exported_in_both_forms(page):
         rows = {row["parameter"]: row for row in csv.DictReader(file)}
     assert float(rows["x1"]["main effect"]) == pytest.approx(2 * (3.6 - 0.8), rel=0.2)
     assert f"'{NASTY}" in rows
-    assert not re.search(r"https?:|\bnan\b", html)
+    assert not re.search(r"https?:|\bnan\b|<script", html)
 
 
 def test_latex_keeps_text_as_text():

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tunewright import InputError, Response
+from tunewright import Response
 from tunewright.runs.capture import SCAN_BYTES, Capture
-from tunewright.runs.limits import Limits
 from tunewright.runs.outcome import UnusableResultError
 from tunewright.runs.responses import printed_values, returned_values
 
@@ -93,17 +92,3 @@ def test_what_a_function_may_return():
 def test_what_a_function_may_not_return(result):
     with pytest.raises(UnusableResultError):
         returned_values(result, {"y": Response()})
-
-
-def test_limits_are_read_with_their_units():
-    assert Limits.parse("1.5 min", "2GiB") == Limits(90, 2 * 2**30)
-    assert Limits.parse("250ms", "500 MB") == Limits(0.25, 500_000_000)
-    assert Limits.parse("None", None) == Limits()
-
-
-@pytest.mark.parametrize(
-    "limits", [(0, None), (-1, None), ("10 parsecs", None), (True, None), ("1,5s", None), (1, 500), (1, "500")]
-)
-def test_an_unclear_limit_is_refused(limits):
-    with pytest.raises(InputError, match=r"timeout|memory"):
-        Limits.parse(*limits)

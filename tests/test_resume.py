@@ -4,29 +4,19 @@ import os
 import random
 import signal
 import time
+from datetime import datetime
 
 import pytest
-from support import LINE, Project, Recorded, bowl, posix_only, wait_until
+from support import LINE, Interrupting, Project, Recorded, bowl, posix_only, wait_until
 
 import tunewright as tw
+from tunewright.procedures.results.plain import plain
 from tunewright.tuners.auto import Auto
 from tunewright.tuners.random import RandomSearch
 
 
 def record(study):
     return sorted((run["x"], run["instance"], run["seed"], run["cost"]) for run in study.runs())
-
-
-class Interrupting(Recorded):
-    def __init__(self, *moments):
-        super().__init__()
-        self.moments = moments
-
-    def __call__(self, config, instance, seed):
-        cost = super().__call__(config, instance, seed)
-        if len(self.calls) in self.moments:
-            raise KeyboardInterrupt
-        return cost
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +55,37 @@ def test_the_answer_does_not_depend_on_the_workers_or_who_finishes_first(tuner):
     assert len({run["worker"] for run in studies[1].runs()}) > 1
 
 
+QUESTIONS = {
+    "screen": lambda study: study.screen(budget=120),
+    "model": lambda study: study.model(200),
+    "simplify": lambda study: study.simplify(120),
+    "extend": lambda study: study.extend(["kick"], 120),
+    "compare": lambda study: study.compare({"old": {}, "new": {"x": 0.3}}, 120),
+    "run": lambda study: study.run(160),
+}
+
+
+@pytest.mark.parametrize("verb", QUESTIONS)
+def test_every_question_has_one_answer_with_workers_or_after_interruptions(verb, tmp_path):
+    def study(target, **options):
+        return tw.Study(target, tw.Space({**LINE.parameters, "kick": tw.Component()}), range(12), **options)
+
+    ask, broken = QUESTIONS[verb], study(Interrupting(30, 95), store=tmp_path / "runs.db")
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            ask(broken)
+    assert plain(ask(broken)) == plain(ask(study(bowl))) == plain(ask(study(bowl, workers=3)))
+
+
+@pytest.mark.parametrize("verb", sorted(QUESTIONS.keys() - {"compare"}))
+def test_no_question_sees_a_test_instance_before_its_budget_is_spent(verb):
+    space = tw.Space({**LINE.parameters, "kick": tw.Component()})
+    result = QUESTIONS[verb](tw.Study(target := Recorded(), space, range(12), test_instances=range(12, 20)))
+    on_test = [instance >= 12 for _, instance, _ in target.calls]
+    assert on_test == sorted(on_test)
+    assert on_test.count(False) == result.runs or verb == "model"  # Its budget also pays for validating on them.
+
+
 def test_the_hash_seed_changes_nothing(tmp_path):
     def answer(hash_seed):
         project = Project(tmp_path / hash_seed).create(train=str([f"name{number}" for number in range(12)]))
@@ -81,15 +102,17 @@ def test_another_seed_gives_other_runs():
     assert first.tune(30).best != second.tune(30).best
 
 
-def test_a_run_is_stored_with_its_circumstances_and_seeds_are_in_range():
+def test_a_run_is_stored_with_its_circumstances_and_seeds_are_in_range(monkeypatch):
+    monkeypatch.setattr(os, "getloadavg", lambda: (1.25, 0, 0), raising=False)
+    before = time.time()
     study = tw.Study(bowl, LINE, range(3))
     study.tune(400, tuner="random")
     runs = study.runs()
     assert all(1 <= run["seed"] <= 2**31 - 1 for run in runs)
     assert len({(run["x"], run["instance"], run["seed"]) for run in runs}) == len(runs)
-    assert runs[0]["started"].endswith("+00:00")
+    assert before - 1 <= datetime.fromisoformat(runs[0]["started"]).timestamp() <= time.time()
     assert runs[0]["worker"].endswith("/1")
-    assert os.name == "nt" or runs[0]["load"] >= 0
+    assert runs[0]["load"] == 1.25
 
 
 def test_asking_again_makes_only_spot_checks(tmp_path):

@@ -3,11 +3,10 @@
 import html
 import random
 import re
-import time
 
 import numpy as np
 import pytest
-from support import LINE, Recorded, bowl
+from support import LINE, Interrupting, Recorded, bowl
 
 import tunewright as tw
 from tunewright.procedures.results.plain import plain
@@ -68,14 +67,7 @@ def test_the_report_leads_with_its_answer_and_tells_the_methods_once(whole, tmp_
 
 
 def test_an_interruption_in_any_stage_changes_nothing(whole, tmp_path):
-    class Interrupting(Recorded):
-        def __call__(self, *run):
-            cost = super().__call__(*run)
-            if len(self.calls) in (50, 300, 600, 720):
-                raise KeyboardInterrupt
-            return cost
-
-    broken = study(Interrupting(planted), store=tmp_path / "runs.db")
+    broken = study(Interrupting(50, 300, 600, 720, function=planted), store=tmp_path / "runs.db")
     for _ in range(4):
         with pytest.raises(KeyboardInterrupt):
             broken.run(700)
@@ -107,7 +99,7 @@ def test_a_larger_budget_keeps_the_first_screening():
     first, second = made.run(700, confirm=0), made.run(760, confirm=0)
     assert second.screened.runs == first.screened.runs
     assert second.runs == 760
-    assert second.simplified.free_runs == 760  # It once reused the first answer, whose share was the same.
+    assert second.simplified.free_runs == 760  # The share is the same, but the first answer must not be reused.
     stored = len(made.runs())
     assert (made.run(100, confirm=0).budget, made.best(), len(made.runs())) == (760, second.best, stored)
 
@@ -164,8 +156,8 @@ def test_the_command_states_its_plan_first(project):
 def test_a_budget_of_time_is_divided():
     screening, tuning, simplifying, _ = study().plan("100s")
     assert (screening.budget, tuning.budget + simplifying.budget) == (0, 100)
-    # Our own time counts too. Going by the target's alone, this planned tens of thousands of runs.
+    # Our own time counts too, or an instant target would be planned endless runs.
     assert study().simplify("0.3s wall", confirm=0).runs < 200
-    slow = study(lambda *run: time.sleep(0.02) or planted(*run)).run("0.5s", confirm=0)
-    assert (slow.simplified, slow.time) == (None, "0.5 s of target time")
+    slow = study(responses={"time": tw.Response(par=1)}, cutoff=60).run("500s", confirm=0)
+    assert (slow.simplified, slow.time) == (None, "500 s of target time")
     assert "too few runs" in slow.plan[2].text

@@ -7,21 +7,11 @@ from collections import Counter
 import planted_effects
 import pytest
 from support import Recorded
+from surfaces import REAL, cube, noisy, real_truth
 
 import tunewright as tw
 from tunewright.procedures.results.experiments import Screened
 from tunewright.procedures.results.plain import plain, restore
-
-
-def cube(count):
-    return tw.Space({f"x{at}": tw.Real(-1, 1) for at in range(count)})
-
-
-def noisy(truth, sd=1.0):
-    def target(config, instance, seed):
-        return 20 + instance + truth(config) + random.Random(f"{config} {instance} {seed}").gauss(0, sd)
-
-    return target
 
 
 def screen(truth, space, instances=20, sd=1.0, **options):
@@ -105,29 +95,6 @@ def test_a_response_without_noise_gives_exactly_its_factors():
     assert tw.Study(lambda *_: 0.1, cube(3), range(20)).screen().important == []
 
 
-REAL = tw.Space(
-    {
-        "heat": tw.Real(0.001, 1000, log=True),
-        "size": tw.Integer(2, 9),
-        "elite": tw.Integer(1, "size"),
-        "rule": tw.Choice(["a", "b", "c", "d", "e"]),
-        "idle_rule": tw.Choice([1, 2, 3]),
-        "level": tw.Ordinal(["low", "mid", "high"]),
-        "restarts": tw.Component(),
-        "stall": tw.Integer(10, 1000, log=True, when="restarts"),
-        "idle_child": tw.Real(0, 1, when="rule in ['a', 'b']"),
-        "idle": tw.Real(0, 1, step=0.3),
-        "only": tw.Choice(["one"]),
-    },
-    forbid=["heat > 100 and idle > 0.8", "size > 8"],
-)
-
-
-def real_truth(config):
-    stall = 1.5 * math.log10(config["stall"] / 100) if config["restarts"] else 0
-    return math.log10(config["heat"]) / 2 + 2 * (config["rule"] == "c") - 2 * (config["level"] == "mid") + stall
-
-
 def test_a_real_space():
     target = Recorded(noisy(real_truth))
     screened = tw.Study(target, REAL, range(20)).screen(effect=1)
@@ -199,8 +166,8 @@ def test_a_dry_run_states_the_cost_and_spends_nothing(tmp_path):
 
 
 def test_an_effect_in_percent_is_converted_by_the_pilot():
-    plan = tw.Study(noisy(lambda c: 80, sd=2), cube(4), [0]).screen("1%", dry_run=True).plan
-    assert plan.effect == pytest.approx(0.5, rel=0.6)
+    plan = tw.Study(noisy(lambda c: 80, sd=2), cube(4), [0]).screen("3%", dry_run=True).plan
+    assert plan.effect == pytest.approx(1.5, rel=0.3)
 
 
 @pytest.mark.parametrize("budget", [1, 2, 5, 13, 16, 33, 64, 99, 100, 257, 1000])

@@ -3,8 +3,6 @@
 import csv
 import io
 import json
-import subprocess
-import sys
 import zipfile
 
 import openpyxl
@@ -13,7 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import FOLDER, needs_data
-from test_screen import REAL
+from support import tunewright
+from surfaces import REAL
 
 import tunewright as tw
 from tunewright.formats.sheet_files import read_sheet
@@ -45,13 +44,6 @@ def analyse(tmp_path, content, *names, **options):
 def effects(analysed):
     (analysis,) = analysed.analyses.values()
     return {frozenset(name.lower() for name in each.term): round(each.size, 9) for each in analysis.effects}
-
-
-def tunewright(*arguments, folder, code=0):
-    command = [sys.executable, "-m", "tunewright", *map(str, arguments)]
-    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
-    assert done.returncode == code, done.stderr
-    return done
 
 
 SAVED = {

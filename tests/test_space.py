@@ -233,3 +233,8 @@ def test_whatever_is_sampled_is_valid_and_survives_coding(space):
 def test_a_latin_hypercube_fills_every_stratum():
     points = Space({"a": Real(0, 1), "b": Real(0, 1)}).coding.latin_hypercube(10, np.random.default_rng(1))
     assert np.sort(np.floor(points.cube * 10), axis=0).T.tolist() == [list(range(10))] * 2
+
+
+def test_a_space_prints_as_it_is_typed():
+    space = Space({"on": Component(), "n": Integer(1, 9, log=True, when="on")}, forbid=["n == 5"])
+    assert repr(space) == "Space({'on': Component(), 'n': Integer(1, 9, when='on', log=True)}, forbid=['n == 5'])"

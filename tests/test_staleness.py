@@ -36,6 +36,15 @@ def test_an_edited_script_starts_afresh_and_undoing_the_edit_brings_its_runs_bac
     assert len(project.calls()) == 12
 
 
+@posix_only
+def test_a_rebuilt_program_on_the_path_is_a_new_target(project, monkeypatch):
+    monkeypatch.setenv("PATH", f"{project.folder / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    study = tw.Study(tw.Command("solver {x}"), LINE, folder=project.folder, responses=TIMED)
+    for body, expected in [("true", [6]), (":", [6, 6])]:
+        project.write("bin/solver", f"#!/bin/sh\n{body}").chmod(0o755)
+        assert versions_after_tuning(study) == expected
+
+
 @pytest.mark.parametrize("edited", ["helper.py", "parts/deep.py", "settings.ini", "hidden.bin"])
 def test_imports_named_files_and_declared_files_count_as_the_target(project, edited):
     project.create("import helper", target='timeout = 20\ndepends = "*.bin"')

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from scipy.optimize import approx_fprime
+from scipy import stats as scipy_stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 
 from tunewright.stats import paired
-from tunewright.stats.gaussian_process import Kernel, Posterior
+from tunewright.stats.ranks import friedman, wilcoxon
 
 # Student's sleep data (1908): the second drug minus the first, for ten patients.
 SLEEP = np.array([1.2, 2.4, 1.3, 1.3, 0.0, 1.0, 1.8, 0.8, 4.6, 1.4])
@@ -74,36 +74,13 @@ def test_the_blocks_needed_give_about_eighty_percent_power(between, more_instanc
     assert 0.7 < power < 0.9
 
 
-@pytest.fixture
-def regression():
-    rng = np.random.default_rng(1)
-    x, blocks = rng.random((60, 3)), np.repeat(np.arange(6), 10)
-    y = np.sin(5 * x[:, 0]) + rng.standard_normal(6)[blocks] + 0.1 * rng.standard_normal(60)
-    return Kernel(np.array([0, 1, 1]), np.log([0.4, 0.9, 1.2, 0.05]), 0.5), x, y, blocks
-
-
-def test_the_likelihood_is_the_normal_density_and_its_gradient_is_right(regression):
-    kernel, x, y, blocks = regression
-    same = (blocks[:, None] == blocks).astype(float)
-    r = np.sqrt(5) * np.linalg.norm((x[:, None] - x) / [0.4, 0.9, 0.9], axis=2)
-    covariance = 1.2 * (1 + r + r**2 / 3) * np.exp(-r) + 0.5 * same + 0.05 * np.eye(60)
-    value, gradient = kernel.surprise(x, y, same)
-    assert value + 30 * np.log(2 * np.pi) == pytest.approx(-stats.multivariate_normal(cov=covariance).logpdf(y))
-    numeric = approx_fprime(kernel.logs, lambda logs: Kernel(kernel.groups, logs, 0.5).surprise(x, y, same)[0], 1e-6)
-    assert gradient == pytest.approx(numeric, abs=1e-3)
-
-
-def test_with_every_row_an_anchor_the_posterior_is_the_textbook_one(regression):
-    kernel, x, y, blocks = regression
-    new = np.array([[0.1, 0.5, 0.5], [0.9, 0.2, 0.7]])
-    gain = kernel(new, x) @ np.linalg.inv(kernel(x, x) + 0.5 * (blocks[:, None] == blocks) + 0.05 * np.eye(60))
-    posterior = Posterior(kernel, x, y, blocks, x)
-    assert posterior.mean(new) == pytest.approx(gain @ y, abs=1e-3)
-    draws = posterior.draw(x[:2], 20_000, np.random.default_rng(1))
-    assert np.std(draws[:, 0] - draws[:, 1]) == pytest.approx(posterior.deviation(x[:1], against=x[1:2])[0], rel=0.03)
-
-
-def test_fitting_finds_the_column_that_matters(regression):
-    kernel, x, y, blocks = regression
-    fitted = Kernel.prior(kernel.groups).fit(x, y, blocks)
-    assert fitted.lengths[1] > 4 * fitted.lengths[0]
+@pytest.mark.parametrize("seed", range(5))
+def test_the_rank_tests_agree_with_scipy(seed):
+    costs = np.random.default_rng(seed).integers(5, size=(12, 4)) + np.array([0, 0, 1, 3.0])
+    p, worse = friedman(costs)
+    assert p == pytest.approx(scipy_stats.friedmanchisquare(*costs.T).pvalue)
+    assert worse[3]
+    assert not worse[scipy_stats.rankdata(costs, axis=1).sum(axis=0).argmin()]
+    theirs = scipy_stats.wilcoxon(costs[:, 0], costs[:, 2], method="asymptotic")
+    assert wilcoxon(costs[:, [0, 2]])[0] == pytest.approx(theirs.pvalue)
+    assert wilcoxon(costs[:, [3, 0]])[1].tolist() == [True, False]

@@ -3,9 +3,11 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from collections import namedtuple
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 from support import LINE, bowl, linux_only, posix_only, wait_until
 
@@ -162,3 +164,18 @@ def test_a_store_of_format_1_opens_whole_and_takes_new_questions(project):
     assert "from -3.395 to -3.202" in page
     assert study.tune(10, tuner="random", confirm=0).runs == 10
     assert study.runs()[:347] == runs
+
+
+def test_on_a_network_file_system_the_store_has_no_shared_memory(tmp_path, monkeypatch):
+    mount = namedtuple("mount", "mountpoint fstype opts")
+    mounts = [mount("/", "ext4", "rw"), mount(str(tmp_path), "nfs4", "rw")]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+
+    def target(config, instance, seed):
+        with closing(sqlite3.connect(tmp_path / "runs.db")) as reader:
+            stored = reader.execute("SELECT count(*) FROM runs").fetchone()[0]
+        return {"stored": stored, "logs": len(list(tmp_path.glob("*-shm")) + list(tmp_path.glob("*-wal")))}
+
+    study = tw.Study(target, LINE, store=tmp_path / "runs.db")
+    study.tune(5, tuner="random", confirm=0)
+    assert [(run["stored"], run["logs"]) for run in study.runs()] == [(at, 0) for at in range(5)]

@@ -1,20 +1,14 @@
-"""One contract for every tuner, and then what `auto` adds."""
+"""One contract for every tuner."""
 
 import itertools
 import math
-import random
 
 import numpy as np
-import peers
 import pytest
-from hard_cases import CASES
-from scipy import stats as scipy_stats
-from support import LINE, Recorded, bowl
+from support import LINE, PLANE, Interrupting, Recorded, bowl, chance
 
 import tunewright as tw
-from tunewright.stats.ranks import friedman, wilcoxon
 from tunewright.tuners import BUILT_IN, find_tuner
-from tunewright.tuners.standings import excesses
 
 every_tuner = pytest.mark.parametrize("tuner", BUILT_IN)
 
@@ -31,11 +25,6 @@ MIXED = tw.Space(
     forbid=["rule == 'c' and x + size / 200 > 1"],
 )
 SMALL = tw.Space({"a": tw.Choice([0, 1, 2]), "b": tw.Integer(0, 3, when="a > 0")})
-PLANE = tw.Space({"x": tw.Real(0, 1, default=0.9), "y": tw.Real(0, 1, default=0.9)})
-
-
-def chance(*keys):
-    return random.Random(repr(keys)).random()
 
 
 @every_tuner
@@ -95,41 +84,9 @@ def test_the_best_mean_beats_the_best_median(tuner):
 @every_tuner
 @pytest.mark.parametrize("cost", [0.0, 1e300, -1e-300])
 def test_a_flat_or_extreme_response_still_gives_an_answer(tuner, cost):
-    study = tw.Study(lambda config, *_: cost * (1 + config["x"]), LINE, range(3))
+    study = tw.Study(lambda config, *_: cost * (1 + config["x"]), tw.Space({"x": tw.Real(0, 1)}), range(3))
     best = study.tune(60, tuner=tuner, confirm=0).best["x"]
     assert best < 0.2 if cost > 0 else best > 0.8 if cost < 0 else 0 <= best <= 1
-
-
-def test_auto_leaves_a_region_that_crashes():
-    target = Recorded(lambda c, *_: math.nan if c["x"] < 0.7 else (c["x"] - 0.85) ** 2 + c["y"])
-    tw.Study(target, PLANE, range(5)).tune(200, confirm=0)
-    assert sum(dict(config)["x"] < 0.7 for config, _, _ in target.calls[100:]) < 15
-
-
-def test_auto_avoids_a_good_region_that_sometimes_fails():
-    def target(config, instance, seed):
-        return (
-            math.nan if config["x"] < 0.4 and chance(config, seed) < 0.2 else bowl(config, instance, seed) + config["x"]
-        )
-
-    answers = [tw.Study(target, LINE, range(5), seed=seed).tune(300, confirm=0).best["x"] for seed in range(3)]
-    assert all(0.38 < x < 0.7 for x in answers)
-
-
-def test_auto_beats_random_search_among_many_idle_parameters():
-    space = tw.Space({f"p{i}": tw.Real(0, 1) for i in range(20)} | {"rule": tw.Choice(list("abcd"))})
-
-    def truth(config):
-        return sum((config[f"p{i}"] - 0.2) ** 2 for i in range(4)) + 0.3 * (config["rule"] != "c")
-
-    def target(config, instance, seed):
-        return (1 + instance) * (truth(config) + 0.3 * chance(config, seed))
-
-    def regret(tuner):
-        studies = (tw.Study(target, space, range(10), seed=seed) for seed in range(4))
-        return sum(truth(study.tune(300, tuner=tuner, confirm=0).best) for study in studies)
-
-    assert regret("auto") < regret("random") / 3
 
 
 class Scripted:
@@ -168,14 +125,7 @@ def test_workers_an_interruption_and_a_larger_budget_change_nothing_that_they_sh
     straight = tw.Study(target, MIXED, range(4)).tune(90, tuner=tuner, confirm=0)
     assert tw.Study(chance, MIXED, range(4), workers=2).tune(90, tuner=tuner, confirm=0) == straight
 
-    class Interrupted(Recorded):
-        def __call__(self, *run):
-            if len(self.calls) == 47 and not (tmp_path / "done").exists():
-                (tmp_path / "done").touch()
-                raise KeyboardInterrupt
-            return super().__call__(*run)
-
-    study = tw.Study(broken := Interrupted(chance), MIXED, range(4), store=tmp_path / "runs.db")
+    study = tw.Study(broken := Interrupting(48, function=chance), MIXED, range(4), store=tmp_path / "runs.db")
     with pytest.raises(KeyboardInterrupt):
         study.tune(90, tuner=tuner, confirm=0)
     assert study.tune(90, tuner=tuner, confirm=0) == study.tune(90, tuner=tuner, confirm=0) == straight
@@ -207,64 +157,3 @@ def test_evoca_returns_alternatives_and_revac_says_what_is_relevant():
     assert abs(evolved.alternatives[3]["sharp"] - 0.3) < 0.15
     relevance = study.tune(600, tuner="revac", confirm=0).relevance
     assert (next(iter(relevance)), sum(relevance.values())) == ("sharp", pytest.approx(1))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_the_rank_tests_agree_with_scipy(seed):
-    costs = np.random.default_rng(seed).integers(5, size=(12, 4)) + np.array([0, 0, 1, 3.0])
-    p, worse = friedman(costs)
-    assert p == pytest.approx(scipy_stats.friedmanchisquare(*costs.T).pvalue)
-    assert worse[3]
-    assert not worse[scipy_stats.rankdata(costs, axis=1).sum(axis=0).argmin()]
-    theirs = scipy_stats.wilcoxon(costs[:, 0], costs[:, 2], method="asymptotic")
-    assert wilcoxon(costs[:, [0, 2]])[0] == pytest.approx(theirs.pvalue)
-    assert wilcoxon(costs[:, [3, 0]])[1].tolist() == [True, False]
-
-
-def test_importance_is_one_answer_with_its_uncertainty_and_an_ablation():
-    space = tw.Space({name: tw.Real(0, 1, default=1) for name in ("idle", "minor", "major")})
-    study = tw.Study(
-        lambda c, i, seed: (1 + i) * (3 * c["major"] + c["minor"] + 0.1 * chance(c, seed)), space, range(9)
-    )
-    study.tune(400, tuner="random", confirm=0)
-    found = study.importance()
-    assert found == study.importance()
-    assert [each.name for each in found.parameters] == ["major", "minor", "idle"]
-    assert found.parameters[0].share == pytest.approx(90, abs=10)  # The variances are as 9 to 1.
-    assert all(each.interval[0] < each.share < each.interval[1] for each in found.parameters)
-    assert [(each.name, round(each.share / 25)) for each in found.ablation[:2]] == [("major", 3), ("minor", 4)]
-
-
-def hard(name, budget, seed=1):
-    scenario = CASES[name][1]
-    best = peers.ours(scenario, [budget], seed)[budget]
-    return best, scenario.test_cost(best) / scenario.test_cost(scenario.space.baseline)
-
-
-def test_auto_does_not_drift_away_once_its_blocks_hold_only_good_settings():
-    """With a fitted block effect, the regret here was 0.08: four times that of a quarter of the budget."""
-    assert hard("10,000 runs", 2_000)[1] < 0.02
-
-
-def test_auto_gives_up_a_typical_gain_that_rare_disasters_outweigh():
-    """The best median lies at x8 = 1, where standings alone lead, and the best mean at 0."""
-    assert np.mean([hard("rare disasters", 800, seed)[0]["x8"] for seed in range(3)]) < 0.7
-
-
-def test_an_excess_is_in_standard_deviations_of_the_usual_runs_and_a_failure_has_none():
-    costs = np.concatenate([7 + 3 * np.random.default_rng(1).standard_normal(2_000), [67, np.inf], [1, 1e9]])
-    assert excesses(costs, np.repeat([0, 1], [2_002, 2]))[-4:] == pytest.approx([20, 0, 0, 0], rel=0.05)
-
-
-def test_auto_does_not_open_again_when_it_carries_on_in_a_small_space():
-    study = tw.Study(target := Recorded(), tw.Space({"x": tw.Real(0, 1, step=0.02)}), range(10))
-    study.tune(300, confirm=0)
-    target.calls.clear()
-    study.tune(1_000, confirm=0)
-    assert np.mean([abs(dict(config)["x"] - 0.3) for config, *_ in target.calls[3:100]]) < 0.2  # At random, 0.29.
-
-
-def test_auto_keeps_its_answer_after_hundreds_of_ties():
-    space = tw.Space({"x": tw.Real(0, 1), "y": tw.Real(0, 1), "k": tw.Integer(1, 10**5), "m": tw.Choice(list("abc"))})
-    study = tw.Study(lambda config, *_: 1 + 30 * config["x"], space, range(6), seed=6)
-    assert max([study.tune(budget, confirm=0).best["x"] for budget in (20, 60, 900, 910, 920)][2:]) < 0.01

@@ -202,10 +202,11 @@ def test_copies_of_a_file_are_held_out_together(project):
     assert (len(searched), len(tested), searched & tested) == (5, 5, set())
 
 
-def test_each_new_look_at_the_test_set_is_counted():
+def test_each_new_look_at_the_test_set_is_counted(tmp_path):
     study = tw.Study(bowl, LINE, range(20))
     counts = [study.tune(budget).verdict.consulted for budget in (30, 30, 60)]
     assert [*counts, study.compare({"a": {}, "b": {"x": 0}}).verdict.consulted] == [1, 1, 2, 3]
+    assert "consulted 3 times" in study.report(tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_compare_on_all_instances_makes_no_claim_to_be_unseen():

@@ -65,14 +65,14 @@ class _Extending(Redesign):
             if strategy == "stepwise":
                 self._prune(base)
         best = self._current if self.on(self._current) else base
+        designs = len(self.components) + 2
         if self.on(best):  # An addition that helped as it stood has not had its own parameters tuned.
-            best = self.polished(best, self._pins(self.on(best)), shop.spare / 3)
+            best = self.polished(best, self._pins(self.on(best)), shop.spare / 3, shop.surplus(designs) // 2)
+        elif surplus := shop.surplus(designs - 1):
+            best = base = self.polished(base, self._pins([]), 0, surplus)
         # Today's design must not lose for want of the tuning that the new one has had.
-        again = (
-            shop.retune("Tuning today's design", self._pins([]), [base, best], shop.spare / 2)
-            if self.on(best)
-            else None
-        )
+        runs = max(shop.spare / 2, shop.surplus(designs - 1))
+        again = shop.retune("Tuning today's design", self._pins([]), [base, best], runs) if self.on(best) else None
         if again and shop.duel(again, base, 0, self.duel_blocks):
             base = again
             best = best if shop.duel(best, base, -1, self.duel_blocks) else base

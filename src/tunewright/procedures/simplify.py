@@ -66,7 +66,8 @@ class _Simplifying(Redesign):
         while self._drop_plainly() or self._step_back() or self._drop_retuned() or (thorough and self._swap()):
             pass
         is_best = self.current == self.reference
-        self.current = self.polished(self.current, self._pins(), shop.spare / 2)
+        surplus = shop.surplus(len(self.current) + len(self.on(self.current)) + 1)
+        self.current = self.polished(self.current, self._pins(), shop.spare / 2, surplus)
         if is_best:  # Nothing was given up, so a better setting of the same design is the best that was found.
             self.reference = self.current
 
@@ -131,7 +132,7 @@ class _Simplifying(Redesign):
         losses = [(self.shop.loss(each, self.reference), each) for each in larger]
         if possible := [(loss, each) for loss, each in losses if loss.mean != math.inf]:
             loss, strongest = min(possible, key=lambda pair: (math.isnan(pair[0].mean), pair[0].mean))
-            if loss.interval()[1] < 0:
+            if loss.interval()[1] < 0 and not self.shop.may_fail_more(strongest, self.reference):
                 self.reference = strongest
                 self.say("Best found", f"The last runs show a better design, which uses {self._parts(strongest)}.")
             elif self.current == self.reference:
@@ -168,7 +169,8 @@ class _Simplifying(Redesign):
             return False
         self.shop.measure("Comparing designs", [self.reference, self.current], self.duel_blocks)
         least_loss, _ = self.shop.loss(self.current, self.reference).interval()
-        if is_refuted := least_loss > self.shop.margin_at(self.reference):
+        is_risky = self.shop.may_fail_more(self.current, self.reference)
+        if is_refuted := is_risky or least_loss > self.shop.margin_at(self.reference):
             self.current = self._trail.pop()
             self.say("Restore", f"More runs refute the last step, so the design uses {self._parts(self.current)}.")
         return is_refuted

@@ -59,7 +59,7 @@ def components_answer(studied: Studied) -> list[str]:
     is_taken = simplified.best == studied.best
     lines = [choice if is_taken else f"Removing {listing(simplified.removed)} would give up much of the gain."]
     rival = words.spoken(simplified.names[0])
-    if verdict:
+    if verdict and verdict.blocks:
         low, high, size = (words.number(each, signed=True) for each in (*verdict.interval, verdict.difference))
         proof = f"{'' if simplified.proven else 'not '}proven to lose less than the margin"
         lines.append(f"Against {rival}, the simplified one differs by {size} ({low} to {high}) in {verdict.response}.")
@@ -88,7 +88,7 @@ def _changes(baseline: Config, best: Config) -> str:
 
 
 def _judged(verdict: Verdict | None) -> list[str]:
-    if verdict is None:
+    if verdict is None or not (verdict.blocks or verdict.outcome == "equivalent"):
         return ["It was not tested against the baseline.", "Its gain on unseen instances is therefore unknown."]
     if not verdict.blocks:
         return ["The baseline therefore stands.", "No test was needed, so the test instances remain unspent."]
@@ -117,9 +117,11 @@ def _redesigned(result: Simplified | Extended) -> list[str]:
     if isinstance(result, Extended):
         first = f"Add {listing(result.added)}." if result.added else "No candidate gains more than the margin."
         first = f"{first[:-1]}, but not {listing(result.rejected)}." if result.added and result.rejected else first
-    else:
+    elif result.kept and result.removed:
         first = f"Keep {listing(result.kept)}; remove {listing(result.removed)}."
-    if (verdict := result.verdict) is None:
+    else:
+        first = f"{'Keep' if result.kept else 'Remove'} every component: {listing(result.kept or result.removed)}."
+    if (verdict := result.verdict) is None or (not verdict.blocks and result.best != result.baseline):
         return [first, *_judged(None)]
     if not verdict.blocks:
         what = "today's algorithm, re-tuned" if isinstance(result, Extended) else "the best design that was found"

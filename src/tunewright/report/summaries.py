@@ -183,7 +183,12 @@ def desires(wanted: Mapping[str, Desire], predicted: Mapping[str, float]) -> Tab
 def worths(result: Redesigned, used: Sequence[str]) -> Table:
     rows = [[e.name, "yes" if e.name in used else "no", e.size, *e.interval, e.blocks] for e in result.worths]
     note = f"How much worse {result.response} is without it than with it, on the training instances."
-    return Table("Components", ["component", "in the design", "worth", "from", "to", "paired runs"], rows, note)
+    header = ["component", "in the design", "worth", "from", "to", "paired runs"]
+    if any(any(each.failures) for each in result.worths):
+        header += ["failed only without", "only with"]
+        rows = [[*row, *each.failures] for row, each in zip(rows, result.worths, strict=True)]
+        note += " Pairs with a failure are left out; where failures clearly differ, they decide."
+    return Table("Components", header, rows, note)
 
 
 def sizes(result: Simplified) -> Table:

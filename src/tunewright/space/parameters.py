@@ -59,7 +59,7 @@ class Parameter:
 
     @property
     def spelt(self) -> str:
-        """As one would type it, without the options that are at their defaults."""
+        """As one would type it. The repr must stay as it is, since stored questions are known by it."""
         given = [(each, getattr(self, each.name)) for each in fields(self) if each.init]
         positional = [repr(value) for each, value in given if not each.kw_only]
         named = [f"{each.name}={value!r}" for each, value in given if each.kw_only and value is not each.default]

@@ -32,7 +32,8 @@ class Redesign:
         self.shop, self.components, self._margin, self._confirm = shop, list(components), margin, confirm
         self.budget = shop.trials.budget or 0
         self.duel_blocks = max(int(FOR_DUELS * self.budget / (len(components) + 1)), FIRST_DUEL_BLOCKS)
-        shop.reserve = int(FOR_WORTHS * self.budget)
+        needed = self.budget - shop.surplus(len(shop.space.names) + len(components) + 1)
+        shop.reserve = min(int(FOR_WORTHS * self.budget), needed)
 
     def on(self, config: Config) -> list[str]:
         return [name for name in self.shop.space.switched_on(config) if name in self.components]
@@ -46,11 +47,13 @@ class Redesign:
     def change(self, name: str, config: Config, against: Config) -> Change:
         loss = self.shop.loss(config, against)
         blocks = min(map(self.shop.blocks_of, (config, against)))
-        return Change(name, loss.mean, loss.interval(), blocks, tuple(self.on(config)))
+        return Change(
+            name, loss.mean, loss.interval(), blocks, tuple(self.on(config)), self.shop.failures(config, against)
+        )
 
-    def polished(self, config: Config, pins: Config, runs: float) -> Config:
+    def polished(self, config: Config, pins: Config, runs: float, surplus: int) -> Config:
         """The same components with their parameters tuned once more, if that proves to be no worse."""
-        again = self.shop.retune("Tuning the design", pins, [config], min(runs, FOR_POLISH * self.budget))
+        again = self.shop.retune("Tuning the design", pins, [config], max(min(runs, FOR_POLISH * self.budget), surplus))
         is_same_design = again is not None and self.on(again) == self.on(config)
         return again if again and is_same_design and self.shop.duel(again, config, 0, self.duel_blocks) else config
 

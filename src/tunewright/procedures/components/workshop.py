@@ -10,13 +10,16 @@ from functools import partial
 import numpy as np
 
 from tunewright.errors import InputError
+from tunewright.phrases import count
 from tunewright.procedures.bench.evidence import free_evidence
 from tunewright.procedures.bench.objective import Margin
 from tunewright.procedures.bench.streams import Stream
 from tunewright.procedures.bench.trials import Trials
+from tunewright.procedures.results.experiments import Step
 from tunewright.space import Component, Config
 from tunewright.space.configs import distinct, key
-from tunewright.stats.paired import Estimate, across_seeds
+from tunewright.stats.experiment import Floats
+from tunewright.stats.paired import Estimate, across_seeds, sign_test
 from tunewright.tuners import Block, Problem, Trial, Tuner, TunerFactory
 from tunewright.tuners.auto import Auto
 from tunewright.tuners.ledger import Ledger
@@ -25,6 +28,7 @@ AT_ONCE = 20
 FIRST_DUEL_BLOCKS = 8
 DUEL_LAP = 10**5  # Duels use blocks that no tuning has seen, so a tuned design has no luck to lose in them.
 SETTLED = 2.5  # In standard errors.
+CLEAR_FAILURES = 0.02  # The p-value at which failures outweigh any difference in the mean.
 
 
 class Workshop:
@@ -50,6 +54,10 @@ class Workshop:
     @property
     def spare(self) -> int:
         return max(self.trials.left - self.reserve, 0)
+
+    def surplus(self, designs: int) -> int:
+        """On a deterministic target, the runs beyond those that settle so many designs. Else comparing can use all."""
+        return max(self.trials.left - designs * self._instances, 0) if self._exact else 0
 
     def pins(self, on: Iterable[str] = (), off: Iterable[str] = ()) -> Config:
         """A rate that is on is left free to be tuned."""
@@ -136,18 +144,29 @@ class Workshop:
         while self.spare and not (self._exact and blocks >= self._instances):
             blocks += math.ceil(self.spare / len(distinct(configs)))
             self.measure(stage, configs, blocks)
+        if self.spare:
+            text = f"It leaves {count(self.spare, 'run')} unspent, since every comparison is already exact."
+            self.trials.explain(Step("Budget", text))
 
     def loss(self, config: Config, against: Config) -> Estimate:
         """How much worse it is on the blocks that both have had. Failing clearly more often is an infinite loss."""
-        costs = self._duels.table([config, against], self._duels.of(config))
-        costs = costs[~np.isnan(costs).any(axis=1)]
-        ours, theirs = np.isinf(costs).sum(axis=0).tolist()
-        if abs(ours - theirs) > 2 * math.sqrt(min(ours, theirs)):
+        costs, (ours, theirs) = self._shared(config, against), self.failures(config, against)
+        is_whole = config == against or (self._exact and len(costs) == self._instances)
+        if ours != theirs and (is_whole or sign_test(ours, theirs) < CLEAR_FAILURES):
             return Estimate(math.copysign(math.inf, ours - theirs), 0.0)
         if not len(differences := -np.diff(costs[np.isfinite(costs).all(axis=1)]).ravel()):
             return Estimate(math.nan)
-        is_whole = config == against or (self._exact and len(costs) == self._instances)
         return Estimate(float(differences.mean()), 0.0) if is_whole else across_seeds([differences])
+
+    def failures(self, config: Config, against: Config) -> tuple[int, int]:
+        """For each of the two, the blocks on which it alone failed."""
+        ours, theirs = np.isinf(self._shared(config, against)).T
+        return int(np.sum(ours > theirs)), int(np.sum(theirs > ours))
+
+    def may_fail_more(self, config: Config, against: Config) -> bool:
+        """Enough to hold a change back, though far too little to say that the other design is better."""
+        ours, theirs = self.failures(config, against)
+        return ours - theirs > 2 * math.sqrt(theirs)
 
     def blocks_of(self, config: Config) -> int:
         return len(self._duels.of(config))
@@ -162,10 +181,16 @@ class Workshop:
         while True:
             self.measure("Comparing designs", [against, config], blocks)
             loss, limit = self.loss(config, against), margins * self.margin_at(against)
-            if abs(loss.mean - limit) >= SETTLED * loss.error or blocks >= most or not self.spare:
+            is_risky = self.may_fail_more(config, against)
+            is_plain = abs(loss.mean - limit) >= SETTLED * loss.error and not (is_risky and loss.mean <= limit)
+            if is_plain or blocks >= most or not self.spare:
                 # A near thing would probably fail on the test instances, so doubt counts against the change.
-                return loss.mean + loss.error / 2 <= limit
+                return loss.mean + loss.error / 2 <= limit and not is_risky
             blocks = min(2 * blocks, most)
+
+    def _shared(self, config: Config, against: Config) -> Floats:
+        costs = self._duels.table([config, against], self._duels.of(config))
+        return costs[~np.isnan(costs).any(axis=1)]
 
     def _cost(self, config: Config, number: int) -> float:
         seen = self.trials.seen[self.trials.bench.runner.key(config, *self.trials.block(number))]

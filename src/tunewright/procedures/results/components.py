@@ -18,6 +18,7 @@ class Change:
     interval: tuple[float, float]
     blocks: int
     components: tuple[str, ...] = ()
+    failures: tuple[int, int] = (0, 0)  # The blocks on which only the changed design failed, and only the other.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -95,7 +95,7 @@ def test_later_questions_take_no_capped_run_as_evidence(tmp_path):
     study = study_of(capping=True, store=tmp_path / "s")
     tuned = study.tune(100)
     other = study.tune(50, tuner="irace")
-    assert other.free_runs <= 100 - tuned.capped
+    assert 0 < other.free_runs <= 100 - tuned.capped
     assert "only auto caps" in other.notes[0]
     assert "capped are drawn" in (study.tune(100), study.report().read_text(encoding="utf-8"))[1]
 
