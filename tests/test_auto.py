@@ -91,3 +91,30 @@ def test_importance_is_one_answer_with_its_uncertainty_and_an_ablation():
     assert found.parameters[0].share == pytest.approx(90, abs=10)  # The variances are as 9 to 1.
     assert all(each.interval[0] < each.share < each.interval[1] for each in found.parameters)
     assert [(each.name, round(each.share / 25)) for each in found.ablation[:2]] == [("major", 3), ("minor", 4)]
+
+
+def test_stray_failures_do_not_cost_a_small_space_its_best_configuration():
+    """The best is run most, so it is the likeliest to have failed once, and was passed over for that."""
+
+    def flaky(config, instance, seed):
+        return math.nan if chance(config, seed) < 0.04 else sum(config.values()) + chance(config, -seed)
+
+    space = tw.Space({name: tw.Component() for name in "abc"})
+    answers = [tw.Study(flaky, space, range(9), seed=seed).tune(150, confirm=0).best for seed in range(30)]
+    assert sum(not any(best.values()) for best in answers) >= 25
+
+
+@pytest.mark.parametrize("verb", ["tune", "run"])
+def test_importance_agrees_with_the_variances_after_a_search_that_has_closed_in(verb):
+    """Over 0 to 1, w (x - 0.5)^2 varies by w^2 / 180. Late blocks once made the minor parameters look major."""
+    weights = {"a": 6, "b": 4, "c": 1, "d": 0.5, "e": 0, "f": 0}
+
+    def target(config, instance, seed):
+        cost = sum(weight * (config[name] - 0.5) ** 2 for name, weight in weights.items())
+        return (1 + instance % 5) * (10 + cost + 0.2 * chance(config, seed))
+
+    study = tw.Study(target, tw.Space({name: tw.Real(0, 1, default=0) for name in weights}), range(30))
+    getattr(study, verb)(1_000, confirm=0)
+    truth = {name: 100 * weight**2 / sum(each**2 for each in weights.values()) for name, weight in weights.items()}
+    assert {each.name: each.share for each in study.importance().parameters} == pytest.approx(truth, abs=10)
+    assert str(study.importance()).startswith("Share of the variation over the whole space:\n  a")

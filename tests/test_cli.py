@@ -19,7 +19,7 @@ def test_from_init_to_a_verdict_and_a_command_that_runs(project):
     tuned = project.run("tune", "--budget", 60, "--confirm", 40)
     assert "Verdict: BETTER" in tuned.stdout
     assert "then 40 to confirm on 20 test instances" in tuned.stderr
-    assert "answered, 60 of 60 runs" in project.run("status").stdout
+    assert "answered, 60 runs" in project.run("status").stdout
 
     command = project.run("export", "command").stdout.replace("INSTANCE", "test/cities-01.txt").replace("SEED", "1")
     assert "best length" in subprocess.check_output(shlex.split(command), cwd=project.folder, text=True)

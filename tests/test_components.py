@@ -5,7 +5,7 @@ import random
 
 import planted_components
 import pytest
-from support import Recorded
+from support import Recorded, chance
 from surfaces import noisy
 
 import tunewright as tw
@@ -203,3 +203,36 @@ def test_a_component_that_the_first_tuning_drops_by_mistake_is_not_proven_needle
     wrong = [each for each in results if each.removed]
     assert any(each.names[0] == "runner-up" for each in wrong)
     assert all(each.verdict.blocks and each.baseline["kick"] and not each.proven for each in wrong)
+
+
+@pytest.mark.parametrize("earlier", [0, 200])
+def test_a_budget_of_time_is_spent_and_kept_though_most_settings_are_slow(earlier):
+    """A pilot of random settings once fixed the number of runs, and most of the time was left."""
+
+    def seconds(config, instance, seed):
+        return (1 + 80 * (config["x"] - 0.3) ** 2) * (2 - config["a"]) * (1 + chance(config, seed) / 5)
+
+    study = tw.Study(seconds, switches("ab", **X), range(30), responses={"time": tw.Response(par=1)}, cutoff=100)
+    if earlier:
+        study.tune(earlier, confirm=0)
+    simplified = study.simplify("2000s", margin="10%", confirm=0)
+    assert 1_900 < sum(run["time"] for run in study.runs()[earlier:]) <= 2_000
+    assert simplified.kept == ["a"]
+
+
+def test_a_design_that_fails_its_test_is_not_recommended(tmp_path):
+    def target(config, instance, seed):
+        return noisy(lambda c: (0.1 if instance < 100 else -3) * c["a"] - 3 * c["b"], 0.1)(config, 0, seed)
+
+    study = tw.Study(target, switches("ab"), range(20), test_instances=range(100, 120), margin=0.5)
+    text = str(study.simplify(200, strategy="backward"))
+    assert "the smaller one, with b, failed its test" in text
+    assert "that shows a loss beyond the margin" in text
+    assert "remove" not in text
+    assert "Answer: not proven" in study.report(tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_the_answer_says_which_removals_its_test_is_about():
+    simplified = study_of(lambda c: 2 * c["bad"] - 0.2 * c["slight"], switches(["bad", "slight"]), sd=0.1).simplify(300)
+    assert (simplified.removed, simplified.tested) == (["bad", "slight"], ["slight"])
+    assert "The test is about slight alone, since both designs lack bad." in str(simplified)

@@ -127,7 +127,7 @@ def test_a_budget_of_target_time_is_spent_and_kept(tuner):
 
     tuned = study_of(target).tune("1000s", tuner=tuner)
     assert 970 < tuned.seconds <= 1000
-    assert "another might not have fitted" in tuned.notes[0]
+    assert "too little was left" in tuned.notes[0]
     assert abs(tuned.best["x"] - 0.3) < 0.2
 
 

@@ -233,3 +233,13 @@ def test_limits_are_read_with_their_units():
 def test_an_unclear_limit_is_refused(limits):
     with pytest.raises(InputError, match=r"timeout|memory"):
         Limits.parse(*limits)
+
+
+def test_the_end_of_a_question_names_the_value_with_which_every_run_fails(project):
+    more = 'kick = { component = true, flag = ["--kik=0", "--kick=1"] }\nshake = { component = true }'
+    project.create('if "--kik=0" in sys.argv: sys.exit("invalid option --kik")', more=more)
+    project.write("study.toml", project.path.read_text().replace("{x}", "{x} {parameters}"))
+    assert "To switch off shake, the command only leaves out its flag" in project.run("check").stdout
+    told = project.run("tune", "--budget", 40, "--confirm", 0, "--no-report").stderr
+    assert "among them every one with kick=false" in told
+    assert 'last printed "invalid option --kik"' in told

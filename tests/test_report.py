@@ -8,6 +8,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
+from IPython.core.formatters import DisplayFormatter
 from surfaces import cube, noisy, quadratic
 
 import tunewright as tw
@@ -39,7 +40,7 @@ def page(tmp_path_factory):
     study = tw.Study(target, space, [f"{number}<b>" for number in range(20)], store=folder / "study.db")
     study.screen(effect=1)
     study.compare({"old": {}, NASTY: {"x0": 0.4}, "far": {"x0": -1}})
-    study.tune(60)
+    study.tune(300)
     study.model(effect=1, second_look=False)
     return study.report(export=folder / "paper")
 
@@ -147,3 +148,21 @@ def test_each_verb_leaves_a_report_but_never_in_place_of_another_page(project):
     assert (project.calls(), (project.folder / "study.html").read_text()) == (calls, "my notes")
     assert "about an earlier version" in (project.folder / page).read_text(encoding="utf-8")
     assert "being read" in project.run("report", "--output", project.store, code=2).stderr
+
+
+def test_a_notebook_shows_a_result_as_the_terminal_does():
+    study = tw.Study(noisy(lambda c: c["x0"], 0.05), cube(2), range(20))
+    for result in (tuned := study.tune(40), tuned.verdict, study.importance(), study.screen(budget=40), tw.design(3)):
+        shown, _ = DisplayFormatter().format(result)
+        assert shown == {"text/plain": str(result)}
+        assert str(result) != repr(result)
+    assert "At an end of its range: x0" in str(tuned)
+
+
+@pytest.mark.parametrize("instances", [6, 400])
+def test_the_progress_of_a_search_is_not_that_of_its_instances(instances, tmp_path):
+    study = tw.Study(lambda c, instance, seed: 3.0 ** (instance % 6) * (2 + c["x0"]), cube(1), range(instances))
+    study.tune(300, confirm=0)
+    page = study.report(tmp_path / "page.html").read_text(encoding="utf-8")
+    found = re.findall(r"went from ([\d.]+) to ([\d.]+\d|\d)", page)
+    assert [(float(first) > 130, 95 < float(last) < 105) for first, last in found] == [(True, True)] * (instances == 6)

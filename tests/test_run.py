@@ -116,12 +116,15 @@ def test_no_screening_is_spent_where_the_centre_fails_or_the_tuner_would_ignore_
 
 def test_a_removal_within_the_margin_is_not_taken_if_it_gives_up_most_of_the_gain():
     def slight(config, instance, seed):
-        return 100 - 0.6 * config["kick"] + 0.1 * config["x"] + random.Random(f"{seed} {config}").gauss(0, 0.05)
+        gain = 0.6 * config["kick"] + 0.05 * config["shake"] - 0.1 * config["x"]
+        return 100 - gain + random.Random(f"{seed} {config}").gauss(0, 0.05)
 
-    space = tw.Space({"x": tw.Real(0, 1), "kick": tw.Component(default=False)})
-    studied = tw.Study(slight, space, range(30), margin=1).run(200)
-    assert (studied.simplified.removed, studied.simplified.proven, studied.kept) == (["kick"], True, ["kick"])
-    assert "Removing kick would give up much of the gain" in str(studied)
+    space = tw.Space({"x": tw.Real(0, 1), "kick": tw.Component(default=False), "shake": tw.Component()})
+    studied = tw.Study(slight, space, range(30), margin=1).run(400)
+    assert (studied.kept, studied.removed, studied.simplified.proven) == (["kick"], ["shake"], True)
+    alone = tw.Study(slight, space, range(30), margin=1).simplify(400)
+    assert alone.kept == []
+    assert "try a smaller one" in str(alone)
 
 
 def test_a_stage_never_stands_for_the_answer_of_an_interrupted_run(tmp_path):

@@ -1,6 +1,7 @@
 """Rules 2 and 7: paired comparisons, on evidence that no search has seen."""
 
 import math
+import os
 import random
 
 import false_claims
@@ -251,3 +252,19 @@ def test_a_command_that_ignores_its_instances_is_refused():
     study = tw.Study(tw.Command("{python} -c 1 {x} {seed}"), LINE, range(12), timeout=5)
     with pytest.raises(tw.InputError, match=r"the command has no \{instance\}"):
         study.compare({"a": {}, "b": {"x": 0}})
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_machine_that_has_become_faster_does_not_make_a_setting_better(declared, monkeypatch):
+    """The baseline's stored times were once paired with the challenger's new ones."""
+
+    def timed(config, instance, seed):
+        return float(os.environ["PACE"]) * (1 + random.SystemRandom().random() / 1e4)
+
+    study = tw.Study(timed, LINE, range(20), responses={"time": tw.Response(repeats=not declared)})
+    verdicts = []
+    for pace, x in (("8", 0.1), ("5", 0.2), ("3", 0.1), ("2", 0.2)):
+        monkeypatch.setenv("PACE", pace)
+        verdicts.append(study.compare({"old": {}, "new": {"x": x}}, 60).verdict)
+    assert [each.outcome for each in verdicts] == ["equivalent"] * 4
+    assert [round(each.mean) for each in verdicts] == [8, 5, 8, 5]  # Asking again still makes no new run.

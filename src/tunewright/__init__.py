@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tunewright.ask_tell import AskTell, Request
     from tunewright.elsewhere import analyse, design, write_report
     from tunewright.errors import InputError, StoreError, TargetError, TunewrightError
-    from tunewright.procedures.results.basic import Checked, Compared, StudyStatus, Tuned, Verdict
+    from tunewright.procedures.results.basic import Checked, Compared, Importance, StudyStatus, Tuned, Verdict
     from tunewright.procedures.results.components import Extended, Simplified
     from tunewright.procedures.results.experiments import Analysed, Modelled, Screened
     from tunewright.procedures.results.studied import Studied
@@ -33,6 +33,7 @@ __all__ = [
     "Compared",
     "Component",
     "Extended",
+    "Importance",
     "InputError",
     "Integer",
     "Modelled",

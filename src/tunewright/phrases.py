@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -39,3 +40,14 @@ def count(amount: int, noun: str) -> str:
 def printable(text: str) -> str:
     """A target's output or a file's name must not steer the terminal."""
     return CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def number(value: float, *, signed: bool = False, digits: int = 4) -> str:
+    if math.isnan(value):
+        return "unknown"
+    sign = "+" if signed and value else ""
+    return f"{value:{sign},.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:{sign}.{digits}g}"
+
+
+def deviations(size: float) -> str:
+    return f"{size:.2g} standard deviation{'s' * (f'{size:.2g}' != '1')}"

@@ -29,10 +29,10 @@ from tunewright.space import Config, Space
 from tunewright.tuners import TunerFactory, check_tuner
 
 if TYPE_CHECKING:
+    from tunewright.procedures.results.basic import Importance
     from tunewright.procedures.results.components import Extended, Simplified
     from tunewright.procedures.results.experiments import Modelled, Screened
     from tunewright.procedures.results.studied import Stage, Studied
-    from tunewright.procedures.tuning.importance import Importance
 
 MOST_WORKERS = 1024
 

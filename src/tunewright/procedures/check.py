@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import closing
 from functools import partial
 
+from tunewright.phrases import listing
 from tunewright.procedures.bench.setup import Setup
 from tunewright.procedures.bench.split import Blocks
 from tunewright.procedures.results.basic import Checked
@@ -53,5 +54,19 @@ def check(setup: Setup) -> Checked:
         value=value,
         wall=outcome.wall,
         cpu=outcome.cpu,
-        notes=setup.cautions,
+        notes=setup.cautions + _silent_switches(setup),
+    )
+
+
+def _silent_switches(setup: Setup) -> tuple[str, ...]:
+    """One run cannot show that leaving a flag out switches something off."""
+    flags = setup.target.template.flags if isinstance(setup.target, CommandTarget) else {}
+    in_use = [
+        name for name in setup.space.switched_on(setup.space.baseline) if setup.space.parameters[name].flag is None
+    ]
+    if not (names := [name for name in in_use if isinstance(flags.get(name), dict)]):
+        return ()
+    return (
+        f"To switch off {listing(names)}, the command only leaves out its flag. If the program has it on "
+        f'by default, give both flags, as in flag = ["--no-{names[0]}", "--{names[0]}"].',
     )

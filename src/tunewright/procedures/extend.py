@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Sequence
 
 from tunewright.errors import InputError, one_of, suggest
-from tunewright.phrases import listing
+from tunewright.phrases import listing, number
 from tunewright.procedures.bench.budgets import Budget
 from tunewright.procedures.bench.objective import Margin
 from tunewright.procedures.bench.setup import Setup
@@ -95,7 +95,7 @@ class _Extending(Redesign):
         """Take it if it gains more than the margin."""
         if not config or not self.on(config) or not self.shop.duel(config, self._current, -1, self.duel_blocks):
             return False
-        self.say("Add", f"{text} That gains {-self.shop.loss(config, self._current).mean:.3g}.")
+        self.say("Add", f"{text} That gains {number(-self.shop.loss(config, self._current).mean, digits=3)}.")
         self._current = config
         return True
 

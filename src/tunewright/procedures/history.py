@@ -5,30 +5,33 @@ from __future__ import annotations
 import json
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from tunewright.errors import InputError
 from tunewright.procedures.bench.objective import Objective
 from tunewright.procedures.bench.setup import Setup
-from tunewright.procedures.results.basic import Compared, StudyStatus, Tuned
+from tunewright.procedures.results.basic import Compared, Importance, StudyStatus, Tuned
 from tunewright.procedures.results.components import Extended, Simplified
 from tunewright.procedures.results.experiments import Modelled, Screened
 from tunewright.procedures.results.plain import restore
 from tunewright.procedures.results.studied import Studied
 from tunewright.procedures.status import reading, status
-from tunewright.procedures.tuning.importance import Importance, importance
+from tunewright.procedures.tuning.importance import importance
 from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
-from tunewright.runs.store import Failure, Store
+from tunewright.runs.store import Failure, Run, Store
 from tunewright.space import Config, Space
 
 Result: TypeAlias = Tuned | Compared | Screened | Modelled | Simplified | Extended | Studied
 RESULTS: dict[str, type[Result]] = {"tune": Tuned, "compare": Compared, "screen": Screened, "model": Modelled}
 RESULTS |= {"simplify": Simplified, "extend": Extended, "run": Studied}
 MOST_CONFIGS = 1_000
-MOST_MODELLED = 20_000
+MOST_MODELLED = 12_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Course:
 
     response: str
     values: list[float]
+    instances: list[int]
     tried: dict[int, Config]
     incumbents: dict[int, Config]
     importance: Importance | None
@@ -113,22 +117,34 @@ def _limits(questions: Questions, question: Question) -> dict[str, Any]:
 def _course(space: Space, store: Store, questions: Questions, question: Question) -> Course:
     objective = _objective(question)
     by_id, references = {run.id: run for run in store.every_run(question.version)}, store.references()
-    runs = [by_id[at] for *_, at in questions.asked(question.id)]
-    values = [run.cap or objective.against(run.outcome, references[run.instance]) for run in runs]
-    stride = len(runs) // MOST_CONFIGS + 1
-    costs, mattered = [math.inf if each is None else objective.sign * each for each in values], None
+
+    def value(run: Run) -> float:
+        found = run.cap or objective.against(run.outcome, references[run.instance])
+        return math.nan if found is None else found
+
+    def runs_of(asked: Iterable[Question]) -> list[Run]:
+        return [by_id[at] for at in dict.fromkeys(at for each in asked for *_, at in questions.asked(each.id))]
+
+    # A tuner skips its opening if earlier questions have covered the space, so their runs come first.
+    subject = [(key, question.definition[key]) for key in ("space", "instances", "objective")]
+    before = [
+        each
+        for each in sorted(questions.all(), key=lambda each: each.id)
+        if each.id < question.id and each.version == question.version
+        if all(each.definition.get(key) == same for key, same in subject)
+    ]
+    runs, mattered = runs_of([question]), None
     with suppress(InputError):  # The space may have changed since.
-        configs = {text: space.validate(json.loads(text)) for text in {run.setting for run in runs[:MOST_MODELLED]}}
-        known = [
-            (configs[run.setting], run.block, cost)
-            for run, cost in zip(runs, costs, strict=True)
-            if run.setting in configs
-        ]
+        modelled = runs_of([*before, question])[:MOST_MODELLED]
+        configs = {text: space.validate(json.loads(text)) for text in {run.setting for run in modelled}}
+        costs = np.nan_to_num([objective.sign * value(run) for run in modelled], nan=math.inf).tolist()
+        known = [(configs[run.setting], run.block, cost) for run, cost in zip(modelled, costs, strict=True)]
         mattered = importance(space, known, space.validate((question.result or {})["best"]))
     return Course(
         importance=mattered,
         response=objective.label,
-        values=[math.nan if each is None else each for each in values],
-        tried={at + 1: json.loads(runs[at].setting) for at in range(0, len(runs), stride)},
+        values=list(map(value, runs)),
+        instances=[run.instance for run in runs],
+        tried={at + 1: json.loads(runs[at].setting) for at in range(0, len(runs), len(runs) // MOST_CONFIGS + 1)},
         incumbents=questions.incumbents(question.id),
     )

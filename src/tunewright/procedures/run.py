@@ -18,7 +18,6 @@ from tunewright.procedures.run_plan import least_for_simplifying, part, plan, sc
 from tunewright.procedures.screen import PILOT_LAP, screen_on
 from tunewright.procedures.simplify import simplify_on
 from tunewright.procedures.tune import tune_on
-from tunewright.space import Config
 from tunewright.tuners import TunerFactory
 
 MOST_OF_THE_GAIN = 0.25  # What a smaller design may give up, however wide the margin is.
@@ -32,7 +31,7 @@ def run(
         screened = work.screen()
         tuned = work.tune(margin, lookahead)
         simplified = work.simplify(tuned, margin)
-        best, runs, budget = _choose(tuned, simplified), work.distinct_runs(), work.budget
+        best, runs, budget = (simplified or tuned).best, work.distinct_runs(), work.budget
 
         terms = {"budget": plain(budget), "tuner": tuned.tuner, "runs": runs, "limits": setup.limits.terms}
         question = bench.ask("run", terms)
@@ -43,8 +42,9 @@ def run(
             blocks = confirmation_blocks(setup, bench.split, confirm, runs)
             setup.display.announce("Testing the answer against the defaults.")
             verdict, confirming = confirm_best(bench, question.id, best, blocks, margin)
-            if simplified and (own := simplified.verdict):  # The two tests share the answer's runs, and the test set.
-                confirming += simplified.confirmation_runs - min(verdict.blocks, own.blocks)
+            if simplified and (own := simplified.verdict):  # The two tests share the test set.
+                shared = 0 if bench.is_timed else min(verdict.blocks, own.blocks)
+                confirming += simplified.confirmation_runs - shared
                 simplified = replace(simplified, verdict=replace(own, consulted=verdict.consulted or own.consulted))
         kept = setup.space.switched_on(best)
         studied = Studied(
@@ -57,6 +57,7 @@ def run(
             time=None if isinstance(budget, int) else str(budget),
             runs=runs,
             confirmation_runs=confirming,
+            on_limits=setup.space.on_limits(best),
             plan=list(work.plan.values()),
             screened=screened,
             tuned=tuned,
@@ -120,7 +121,7 @@ class _Stages:
         # After a longer tuning it is a new question, with all of that as evidence.
         started = replace(self._setup, starts=[*self._setup.starts, tuned.best])
         bench = replace(self._bench, setup=started, terms={**self._bench.terms, "after": tuned.runs})
-        simplified = simplify_on(bench, left, margin, self._confirm)
+        simplified = simplify_on(bench, left, margin, self._confirm, most_of_gain=MOST_OF_THE_GAIN)
         self._count(simplified.runs)
         return simplified
 
@@ -135,13 +136,3 @@ class _Stages:
     def _skip(self, name: str, reason: str) -> None:
         self.plan[name] = skipped(name, reason)
         self._setup.display.announce(str(self.plan[name]))
-
-
-def _choose(tuned: Tuned, simplified: Simplified | None) -> Config:
-    """By the training runs alone, so that the verdict on it stays fair."""
-    if not simplified:
-        return tuned.best
-    loss = next((each for each in simplified.sizes if len(each.components) == len(simplified.kept)), None)
-    gain = simplified.gain.size if simplified.gain else 0.0
-    is_dear = loss and loss.interval[0] > 0 and gain > 0 and loss.size > MOST_OF_THE_GAIN * gain
-    return simplified.baseline if is_dear else simplified.best

@@ -14,6 +14,7 @@ from tunewright.procedures.bench.setup import Setup
 from tunewright.procedures.bench.split import Split
 from tunewright.procedures.components.workshop import FIRST_DUEL_BLOCKS
 from tunewright.procedures.results.studied import Stage
+from tunewright.procedures.screen import plan_of
 from tunewright.procedures.screening.sizing import Sizing, choose_layout
 
 FOR_SCREENING, MOST_SCREENING_RUNS = 0.15, 2_000
@@ -36,7 +37,8 @@ def plan(
     if confirm == 0:
         return [first, tuning, third, skipped("confirm", "confirm is 0")]
     runs = 2 * confirmation_blocks(setup, split, confirm, budget)
-    text = f"about {runs:,} runs on top of the budget, to test the answer against the defaults {split.where}."
+    text = "about " if isinstance(budget, int) else "at least "
+    text += f"{runs:,} runs on top of the budget, to test the answer against the defaults {split.where}."
     text += " Removing a component takes a test of its own." * bool(third.budget)
     return [first, tuning, third, Stage("confirm", runs, text)]
 
@@ -58,7 +60,7 @@ def part(budget: Budget, size: float) -> Budget:
 def _screening(setup: Setup, split: Split, budget: Budget, tuner: object, earlier: int | None) -> Stage:
     """It pays if it fits in the tuner's opening, whose place it takes, and still has the power to say something."""
     if isinstance(budget, TimeBudget):
-        return skipped("screen", "a design takes a budget of runs")
+        return skipped("screen", "a screening is sized in runs, and this budget is a time")
     for applies, reason in (
         (setup.capping, "its runs could not be capped"),
         (tuner != "auto", "only the tuner auto would learn from it"),
@@ -72,8 +74,8 @@ def _screening(setup: Setup, split: Split, budget: Budget, tuner: object, earlie
         options, sizing = screening_design(setup, split, runs)
     except InputError as error:
         return skipped("screen", str(error).partition(";")[0])
-    power = sizing.plan(SCREENED_EFFECT, options.budget, None).power
-    chance = f"a {min(power, 0.99):.0%} chance to find an effect of one standard deviation"
+    power = plan_of(setup, sizing, options).power
+    chance = f"a chance of {min(power, 0.99):.0%} to find an effect of one standard deviation"
     if not power >= LEAST_POWER:
         return skipped("screen", f"the runs that can be spared would have only {chance}")
     return Stage("screen", runs, f"{runs:,} runs, with {chance}. They also open the search.")

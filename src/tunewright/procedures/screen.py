@@ -32,7 +32,7 @@ def screen(setup: Setup, options: ScreenOptions, *, dry_run: bool, hold_out: boo
         Region.of(setup.space, options.factors, options.levels), options, setup.seed, len(split.train)
     )
     if not options.size.is_percentage:  # An impossible plan is refused before the pilot is spent.
-        plan = _plan(sizing, options, options.size.amount, _pilot_size(setup, options), None)
+        plan = plan_of(setup, sizing, options)
     if dry_run and not options.size.is_percentage:
         if (state := status(setup)).runs:
             plan = replace(plan, seconds=plan.runs * state.target_seconds / state.runs / setup.workers)
@@ -47,6 +47,11 @@ def screen_on(bench: Bench, sizing: Sizing, options: ScreenOptions, *, dry_run: 
     if not dry_run:
         bench.questions.answer(trials.question.id, plain(screened))
     return screened
+
+
+def plan_of(setup: Setup, sizing: Sizing, options: ScreenOptions) -> Plan:
+    """Before any run, so for an effect in standard deviations."""
+    return _plan(sizing, options, options.size.amount, _pilot_size(setup, options), None)
 
 
 class Screening:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 
 from tunewright.errors import one_of
-from tunewright.phrases import listing
+from tunewright.phrases import listing, number
 from tunewright.procedures.bench.budgets import Budget
 from tunewright.procedures.bench.objective import Margin
 from tunewright.procedures.bench.setup import Bench, Setup
@@ -34,15 +34,23 @@ def simplify(
 
 
 def simplify_on(
-    bench: Bench, budget: Budget, margin: Margin, confirm: int | None, strategy: str = "search", executions: int = 1
+    bench: Bench,
+    budget: Budget,
+    margin: Margin,
+    confirm: int | None,
+    strategy: str = "search",
+    executions: int = 1,
+    *,
+    most_of_gain: float = math.inf,
 ) -> Simplified:
+    """However wide the margin, no step may plainly give up more than `most_of_gain` of the gain over the defaults."""
     options = {"strategy": strategy, "executions": executions if strategy == "collective" else None}
     shop = open_workshop(bench, "simplify", budget, margin, confirm, options)
     work = _Simplifying(shop, list(shop.space.components), margin, confirm)
     if strategy == "collective":
         work.collect(executions)
     else:
-        work.eliminate(thorough=strategy == "search")
+        work.eliminate(most_of_gain, thorough=strategy == "search")
     answered(shop, result := work.finish(strategy))
     return result
 
@@ -54,12 +62,13 @@ class _Simplifying(Redesign):
     designs: Sequence[Config] = ()
     retuned: dict[str, Config]
 
-    def eliminate(self, *, thorough: bool) -> None:
+    def eliminate(self, most_of_gain: float, *, thorough: bool) -> None:
         """Losses are always taken against the best design, so that small ones cannot add up past the margin."""
         shop, baseline = self.shop, self.shop.space.baseline
-        pins = {} if thorough else shop.pins(on=self.components)
-        starts = [baseline, shop.variant(baseline, on=self.components), *shop.earlier_answers()]
-        self.reference = shop.retune("Tuning every component", pins, starts, FOR_FIRST_TUNING * self.budget) or baseline
+        self.reference = self._best_design(thorough=thorough)
+        self._most_of_gain = most_of_gain
+        if most_of_gain < math.inf and self.on(self.reference):
+            shop.measure("Comparing designs", [self.reference, baseline], self.duel_blocks // 2)
         self.current, self.measured, self.retuned = self.reference, [self.reference], {}
         self.say("Start", f"The best design found uses {self._parts(self.reference)}.")
         self._trail: list[Config] = []
@@ -79,7 +88,7 @@ class _Simplifying(Redesign):
         self.designs = [tuner.best() for tuner in tuners if tuner]
         self.reference, self.retuned = shop.space.baseline, {}
         self.measured = distinct([self.reference, *self.designs])
-        shop.reserve //= 3
+        shop.reserve /= 3
         shop.measure("Comparing designs", self.measured, max(shop.spare // len(self.measured), 1))
         losses = {at: shop.loss(each, self.reference).mean for at, each in enumerate(self.designs)}
         ranked = sorted((at for at in losses if losses[at] == losses[at]), key=losses.__getitem__)
@@ -94,7 +103,8 @@ class _Simplifying(Redesign):
         defaults = {
             name: config
             for name, default in shop.space.baseline.items()
-            if name not in self.components and name in best and (config := shop.changed(best, {name: default}))
+            if name not in self.components and best.get(name, default) != default
+            if (config := shop.changed(best, {name: default}))
         }
         others = [*rivals.values(), *filter(None, smaller), *defaults.values(), shop.space.baseline]
         shop.use_up("Measuring worths", [best, self.reference, *others])
@@ -116,6 +126,7 @@ class _Simplifying(Redesign):
             worths=self.worths(best, rivals),
             kept=self.on(best),
             removed=self.off(best),
+            tested=[name for name in self.off(best) if name in self.on(rival)],
             sizes=[by_size[size] for size in sorted(by_size)],
             gain=gain if gain.blocks else None,
             defaults=returns,
@@ -139,6 +150,30 @@ class _Simplifying(Redesign):
                 return strongest, "runner-up"
         return self.reference, "best found"
 
+    def _best_design(self, *, thorough: bool) -> Config:
+        shop, baseline, earlier = self.shop, self.shop.space.baseline, self.shop.earlier_answers()
+        pins = {} if thorough else shop.pins(on=self.components)
+        starts = [baseline, shop.variant(baseline, on=self.components), *earlier]
+        best = shop.retune("Tuning every component", pins, starts, FOR_FIRST_TUNING * self.budget) or baseline
+        # It must beat an earlier answer if it has changed the design, or has lacked that one's capped runs.
+        for rival in earlier[-1:] if thorough else ():
+            is_doubtful = self.on(best) != self.on(rival) or shop.trials.bench.setup.capping
+            best = rival if is_doubtful and not shop.duel(best, rival, 0, self.duel_blocks) else best
+        for name in self.off(best):  # A tuning can switch off by mistake a component that plainly helps.
+            if larger := shop.variant(best, on=[name]):
+                shop.measure("Comparing designs", [best, larger], FIRST_DUEL_BLOCKS)
+                if shop.loss(larger, best).interval()[1] < 0 and shop.duel(larger, best, -1, self.duel_blocks):
+                    best = larger
+        return best
+
+    def _gives_up_the_gain(self, config: Config) -> bool:
+        shop, reference = self.shop, self.reference
+        limit, margin = self._most_of_gain * shop.loss(shop.space.baseline, reference).mean, shop.margin_at(reference)
+        if not 0 < limit < margin or shop.duel(config, reference, limit / margin, self.duel_blocks):
+            return False
+        loss = shop.loss(config, reference)
+        return loss.mean > limit and loss.interval(0.1)[0] > 0
+
     def _parts(self, config: Config) -> str:
         return listing(self.on(config)) if self.on(config) else "no component"
 
@@ -150,13 +185,11 @@ class _Simplifying(Redesign):
         if config is None or len(self.on(config)) >= len(self.on(self.current)) or not shop.spare:
             return False
         self.measured.append(config)
-        if not shop.duel(config, self.reference, 1, self.duel_blocks):
+        if not shop.duel(config, self.reference, 1, self.duel_blocks) or self._gives_up_the_gain(config):
             return False
         loss = shop.loss(config, self.reference)
-        self.say(
-            title,
-            f"{text} The loss against the best design is {loss.mean:+.3g} in {shop.trials.bench.objective.label}.",
-        )
+        size = number(loss.mean, signed=True, digits=3)
+        self.say(title, f"{text} The loss against the best design is {size} in {shop.trials.bench.objective.label}.")
         self._trail.append(self.current)
         self.current = config
         if loss.interval()[1] < 0:  # It is plainly better, so it is now the one to match.
@@ -169,8 +202,8 @@ class _Simplifying(Redesign):
             return False
         self.shop.measure("Comparing designs", [self.reference, self.current], self.duel_blocks)
         least_loss, _ = self.shop.loss(self.current, self.reference).interval()
-        is_risky = self.shop.may_fail_more(self.current, self.reference)
-        if is_refuted := is_risky or least_loss > self.shop.margin_at(self.reference):
+        is_unwise = self.shop.may_fail_more(self.current, self.reference) or self._gives_up_the_gain(self.current)
+        if is_refuted := is_unwise or least_loss > self.shop.margin_at(self.reference):
             self.current = self._trail.pop()
             self.say("Restore", f"More runs refute the last step, so the design uses {self._parts(self.current)}.")
         return is_refuted
@@ -181,7 +214,7 @@ class _Simplifying(Redesign):
         options = {name: config for name in self.on(self.current) if (config := shop.variant(self.current, off=[name]))}
         shop.measure("Comparing designs", [self.reference, *options.values()], FIRST_DUEL_BLOCKS)
         order = sorted(options, key=lambda name: shop.loss(options[name], self.reference).mean)
-        dropped = [self._accept(shop.variant(self.current, off=[n]), "Remove", f"{n} is not needed.") for n in order]
+        dropped = [self._accept(shop.variant(self.current, off=[n]), "Remove", f"{n} can go.") for n in order]
         return any(dropped)
 
     def _drop_retuned(self) -> bool:
@@ -194,7 +227,7 @@ class _Simplifying(Redesign):
             held = self.shop.pins(on=others) if self.shop.variant(self.current, off=[name]) else {}
             config = self.shop.retune(f"Re-tuning without {name}", held | self._pins(name), [self.current], runs, name)
             self.retuned[name] = config or self.current
-            if self._accept(config, "Remove", f"{name} is not needed once the rest is re-tuned."):
+            if self._accept(config, "Remove", f"{name} can go once the rest is re-tuned."):
                 return True
         return False
 

@@ -69,6 +69,7 @@ def tune_on(
         confirmation_runs=confirmation_runs,
         alternatives=list(map(setup.space.validate, found.alternatives)),
         relevance=dict(sorted(found.relevance.items(), key=lambda item: -item[1])),
+        on_limits=setup.space.on_limits(found.best),
         notes=_notes(setup, found, budget, tuner),
     )
     bench.questions.answer(question.id, plain(tuned))
@@ -91,7 +92,7 @@ def _notes(setup: Setup, found: Found, budget: Budget, tuner: str | TunerFactory
         if budget.clock == "target" and found.seconds > budget.seconds:
             reason = "the last of them took longer than there was left"
         elif found.is_spent:
-            reason = "another might not have fitted"
+            reason = "too little was left to be sure of another"
         notes.append(f"{used}: {reason}.")
     elif not found.is_spent:
         notes.append(f"The search ended after {found.runs:,} of {budget:,} runs: {reason}.")

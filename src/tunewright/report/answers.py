@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from tunewright.phrases import assignments, count, listing
+from tunewright.phrases import assignments, count, deviations, listing, number
 from tunewright.procedures.history import Result
 from tunewright.procedures.results.basic import Compared, StudyStatus, Tuned, Verdict
 from tunewright.procedures.results.components import Extended, Simplified
@@ -15,6 +15,8 @@ from tunewright.report import words
 from tunewright.space import Config
 
 MOST_CHANGES = 8
+FEW_FOR_A_COMPONENT = 50
+PERHAPS = "perhaps go, but that is not proven"
 
 
 def answer(result: Result | Analysed) -> list[str]:
@@ -49,32 +51,38 @@ def unanswered(status: StudyStatus) -> list[str]:
     ]
 
 
-def components_answer(studied: Studied) -> list[str]:
-    """What simplifying found, with the design that was not chosen."""
-    if not (simplified := studied.simplified):
-        return []
-    choice, verdict = answer(simplified)[0], simplified.verdict
-    if simplified.best == simplified.baseline:
-        return [f"{choice} That is also the best design that was found."]
-    is_taken = simplified.best == studied.best
-    lines = [choice if is_taken else f"Removing {listing(simplified.removed)} would give up much of the gain."]
-    rival = words.spoken(simplified.names[0])
+def components_answer(simplified: Simplified) -> list[str]:
+    """What the simplifying of a `run` found, with the larger design if the removal is in doubt."""
+    lines, verdict, rival = [_choice(simplified)], simplified.verdict, words.spoken(simplified.names[0])
     if verdict and verdict.blocks:
-        low, high, size = (words.number(each, signed=True) for each in (*verdict.interval, verdict.difference))
-        proof = f"{'' if simplified.proven else 'not '}proven to lose less than the margin"
-        lines.append(f"Against {rival}, the simplified one differs by {size} ({low} to {high}) in {verdict.response}.")
-        lines.append(f"It is {proof} of {words.number(verdict.margin)}.")
-    if not (is_taken and simplified.proven):
-        name, other = (rival, simplified.baseline) if is_taken else ("the simplified design", simplified.best)
-        lines.append(f"{name.capitalize()} is {assignments(other)}.")
+        low, high, size = (number(each, signed=True) for each in (*verdict.interval, verdict.difference))
+        lines.append(f"Against {rival}, the simplified one differs by {size} ({low} to {high}) in {verdict.response};")
+        lines.append(_proof(simplified, verdict))
+    lines += caveats(simplified)
+    if simplified.best != simplified.baseline and not simplified.proven:
+        lines.append(f"{rival.capitalize()} is {assignments(simplified.baseline)}.")
+    return lines
+
+
+def caveats(result: Simplified | Extended) -> list[str]:
+    lines, parts, is_tested = [], len(result.worths), result.verdict and result.verdict.blocks
+    if isinstance(result, Simplified) and not result.designs:
+        if result.tested and is_tested and (rest := [name for name in result.removed if name not in result.tested]):
+            lines.append(f"The test is about {listing(result.tested)} alone, since both designs lack {listing(rest)}.")
+        if result.removed and (gain := result.gain) and gain.interval[0] > 0 and gain.size < 2 * result.margin:
+            lines.append(f"The margin is wide beside the {number(gain.size)} that tuning gains; try a smaller one.")
+    if result.runs < FEW_FOR_A_COMPONENT * parts:
+        lines.append(f"With {count(result.runs, 'run')} for {count(parts, 'component')}, the choice is rough.")
     return lines
 
 
 def _studied(studied: Studied) -> str:
     found = f"A study of {count(studied.runs, 'run')} {_changes(studied.baseline, studied.best)}"
-    if (simplified := studied.simplified) and simplified.removed and simplified.best == studied.best:
+    if (simplified := studied.simplified) and simplified.removed:
+        if simplified.verdict and _is_refuted(simplified.verdict):
+            return f"{found}, though a larger design did better in its own test."
         is_sure = simplified.proven or not simplified.verdict
-        found += f"; {listing(simplified.removed)} can {'go' if is_sure else 'perhaps go, but that is not proven'}"
+        found += f"; {listing(simplified.removed)} can {'go' if is_sure else PERHAPS}"
     return f"{found}."
 
 
@@ -83,7 +91,7 @@ def _changes(baseline: Config, best: Config) -> str:
     if not changed:
         return "found nothing better than the baseline"
     shown = {name: float(f"{v:.4g}") if isinstance(v, float) else v for name, v in list(changed.items())[:MOST_CHANGES]}
-    more = f", and {len(changed) - len(shown)} more changes" * (len(changed) > len(shown))
+    more = f", and {count(len(changed) - len(shown), 'more change')}" * (len(changed) > len(shown))
     return f"leads to {assignments(shown)}{more}"
 
 
@@ -94,11 +102,11 @@ def _judged(verdict: Verdict | None) -> list[str]:
         return ["The baseline therefore stands.", "No test was needed, so the test instances remain unspent."]
     where = count(verdict.instances, "unseen instance" if verdict.unseen else "instance")
     new, old = words.means(verdict)
-    change = "" if math.isnan(verdict.relative) else f" ({words.number(verdict.relative, signed=True, digits=3)}%)"
+    change = "" if math.isnan(verdict.relative) else f" ({number(verdict.relative, signed=True, digits=3)}%)"
     claim = f"On {where}, {words.headline(verdict)}: the mean {verdict.response} is {new} against {old}{change}."
     if math.isnan(verdict.mean):
         claim = f"On {where}, {words.headline(verdict)}, and there is no pair of runs in which both worked."
-    low, high = (words.number(end, signed=True) for end in verdict.interval)
+    low, high = (number(end, signed=True) for end in verdict.interval)
     doubt = f"The {100 * verdict.confidence:.3g}% interval of the difference runs from {low} to {high}"
     if verdict.unit == "exact":
         doubt = "The target is deterministic, so these figures are exact"
@@ -114,23 +122,50 @@ def _judged(verdict: Verdict | None) -> list[str]:
 
 
 def _redesigned(result: Simplified | Extended) -> list[str]:
-    if isinstance(result, Extended):
-        first = f"Add {listing(result.added)}." if result.added else "No candidate gains more than the margin."
-        first = f"{first[:-1]}, but not {listing(result.rejected)}." if result.added and result.rejected else first
-    elif result.kept and result.removed:
-        first = f"Keep {listing(result.kept)}; remove {listing(result.removed)}."
-    else:
-        first = f"{'Keep' if result.kept else 'Remove'} every component: {listing(result.kept or result.removed)}."
+    first = _choice(result)
     if (verdict := result.verdict) is None or (not verdict.blocks and result.best != result.baseline):
         return [first, *_judged(None)]
     if not verdict.blocks:
         what = "today's algorithm, re-tuned" if isinstance(result, Extended) else "the best design that was found"
         return [first, f"That is {what}.", "It therefore needed no test of its own."]
-    claim, doubt = _judged(replace(verdict, runs_needed=None) if isinstance(result, Simplified) else verdict)
-    if isinstance(result, Simplified):
-        shown = "rules out" if result.proven else "does not rule out"
-        doubt = f"{doubt[:-1]}; that {shown} a loss beyond the margin of {words.number(verdict.margin)}."
-    return [first, claim, doubt]
+    if isinstance(result, Extended):
+        return [first, *_judged(verdict)]
+    claim, doubt = _judged(replace(verdict, runs_needed=None))
+    return [first, claim, f"{doubt[:-1]}; {_proof(result, verdict)}"]
+
+
+def _choice(result: Simplified | Extended) -> str:
+    """It is advice only as far as the test bears it out."""
+    verdict = result.verdict if result.verdict and result.verdict.blocks and not result.proven else None
+    if isinstance(result, Extended):
+        if not result.added:
+            return "No candidate gains more than the margin."
+        if verdict and verdict.outcome in ("worse", "equivalent"):
+            return f"Add nothing: the gain of {listing(result.added)} did not hold up in the test."
+        rest = f", but not {listing(result.rejected)}" * bool(result.rejected)
+        return (
+            f"Perhaps add {listing(result.added)}{rest}; that is not proven."
+            if verdict
+            else f"Add {listing(result.added)}{rest}."
+        )
+    if not result.removed:
+        return f"Keep every component: {listing(result.kept)}."
+    if verdict and _is_refuted(verdict):
+        return f"Keep {words.spoken(result.names[0])}: the smaller one, with {listing(result.kept)}, failed its test."
+    keep = f"Keep {listing(result.kept)}; " if result.kept else "Keep no component: "
+    return keep + (f"{listing(result.removed)} can {PERHAPS}." if verdict else f"remove {listing(result.removed)}.")
+
+
+def _is_refuted(verdict: Verdict) -> bool:
+    least_loss = verdict.interval[0] if verdict.goal == "min" else -verdict.interval[1]
+    return verdict.outcome == "worse" and (least_loss > verdict.margin or verdict.failures > verdict.baseline_failures)
+
+
+def _proof(simplified: Simplified, verdict: Verdict) -> str:
+    if verdict.failures > verdict.baseline_failures:
+        return "a design that fails more often is never proven."
+    shown = "rules out" if simplified.proven else "shows" if _is_refuted(verdict) else "does not rule out"
+    return f"that {shown} a loss beyond the margin of {number(verdict.margin)}."
 
 
 def _screened(screened: Screened) -> list[str]:
@@ -140,9 +175,7 @@ def _screened(screened: Screened) -> list[str]:
     rest = [f"no effect was found for {listing(screened.unimportant)}"] * bool(screened.unimportant)
     rest += [f"the runs leave {listing(screened.undecided)} undecided"] * bool(screened.undecided)
     rest += [f"{listing(screened.untested)} could not be tested"] * bool(screened.untested)
-    power = (
-        f"which had a chance of {min(plan.power, 0.99):.0%} to find an effect of {plan.effect:.2g} standard deviations"
-    )
+    power = f"which had a chance of {min(plan.power, 0.99):.0%} to find an effect of {deviations(plan.effect)}"
     return [
         _matter(screened.important, len(plan.factors), "parameter", response),
         _largest(analysis),
@@ -161,7 +194,7 @@ def _analysed(analysed: Analysed) -> list[str]:
     if analysed.undecided:
         last = f"These runs leave {listing(analysed.undecided)} undecided."
     if analysed.optimum:
-        predicted = listing(f"{name} {words.number(value)}" for name, value in analysed.predicted.items())
+        predicted = listing(f"{name} {number(value)}" for name, value in analysed.predicted.items())
         aim = "most desirable" if analysed.desires else "lowest" if analysis.goal == "min" else "highest"
         last = f"The {aim} prediction within the levels is {predicted}, at {assignments(analysed.optimum)}"
         last += "." if analysis.checks["lack of fit"].ok else ", but the model fits too poorly to trust it."
@@ -183,5 +216,5 @@ def _largest(analysis: Analysis | None) -> str:
     real = [each for each in analysis.effects if each.finding == "real"] if analysis else []
     if not analysis or not real:
         return "No effect stands out from the noise."
-    low, high, size = (words.number(each, signed=True, digits=3) for each in (*real[0].interval, real[0].size))
+    low, high, size = (number(each, signed=True, digits=3) for each in (*real[0].interval, real[0].size))
     return f"The largest effect is that of {real[0].name}, {size} in {analysis.label} (95% interval {low} to {high})."

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from tunewright.phrases import as_text
-from tunewright.report import words
+from tunewright.phrases import as_text, number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -89,8 +88,10 @@ def _decimals(column: Sequence[Any]) -> int | None:
 def _text(cell: Any, places: int | None) -> str:
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return ""
+    if isinstance(cell, float) and math.isinf(cell):
+        return "unbounded"
     if isinstance(cell, Probability):
         return "< 0.0001" if cell < 1e-4 else f"{cell:.2g}"
     if isinstance(cell, float):
-        return words.number(cell) if places is None else f"{cell:z,.{places}f}"
+        return number(cell) if places is None else f"{cell:z,.{places}f}"
     return f"{cell:,}" if type(cell) is int else as_text(cell)

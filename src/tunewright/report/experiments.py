@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from tunewright.phrases import count, listing
+from tunewright.phrases import count, deviations, listing
 from tunewright.procedures.design import Designed
 from tunewright.procedures.results.components import Extended, Simplified
 from tunewright.procedures.results.experiments import Analysed, Analysis, Modelled, Screened
 from tunewright.procedures.results.studied import Studied
 from tunewright.procedures.screening.layout import ROMAN
 from tunewright.report import summaries, words
-from tunewright.report.answers import answer, components_answer
+from tunewright.report.answers import answer, caveats, components_answer
 from tunewright.report.document import Table
 from tunewright.report.terminal import aligned, best_text, paragraphs
 
@@ -69,27 +69,29 @@ def _redesigned(result: Simplified | Extended, command: str | None) -> str:
         notes += [f"One at a time, these could stay at their defaults: {listing(result.fixable)}."] * bool(
             result.fixable
         )
+    verdict = result.verdict if result.verdict and result.verdict.blocks else None
     design = best_text(
         f"The design after {count(result.runs, 'run')}",
         result.baseline,
         result.best,
         command,
         notes,
-        result.verdict,
-        loss_is_fine=result.proven,
+        verdict,
         names=result.names,
     )
     sentences = answer(result)
-    is_tested = result.verdict and result.verdict.blocks  # Then the verdict above has told the second.
-    return paragraphs(*map(_table, tables), design, " ".join(sentences[:: 2 if is_tested else 1]))
+    sentences = sentences[:: 2 if verdict else 1]  # A verdict has told the second.
+    return paragraphs(*map(_table, tables), design, " ".join([*sentences, *caveats(result)]))
 
 
 def _studied(studied: Studied, command: str | None) -> str:
     notes = [f"Tuning: {each}" for each in studied.tuned.notes]
     if studied.screened:
         scope = "That is over the whole ranges; near the best setting it may be otherwise."
-        notes.append(f"Screening: {answer(studied.screened)[0]} {scope}")
-    notes += [f"Components: {' '.join(components_answer(studied))}"] if studied.simplified else []
+        undecided = f" Undecided: {listing(studied.screened.undecided)}." * bool(studied.screened.undecided)
+        notes.append(f"Screening: {answer(studied.screened)[0]}{undecided} {scope}")
+    notes += words.on_limits(studied.on_limits)
+    notes += [f"Components: {' '.join(components_answer(studied.simplified))}"] if studied.simplified else []
     spent = f"The best configuration after {count(studied.runs, 'run')}"
     return best_text(spent, studied.baseline, studied.best, command, notes, studied.verdict)
 
@@ -109,7 +111,7 @@ def _designed(designed: Designed) -> str:
         f", of resolution {ROMAN.get(int(designed.resolution), designed.resolution)}. " if designed.resolution else ". "
     )
     if designed.power:
-        text += f"A main effect of {designed.effect:g} standard deviations is found with power {designed.power:.0%}."
+        text += f"A main effect of {deviations(designed.effect)} is found with power {designed.power:.0%}."
     chains = [" = ".join(chain[:8]) + " = ..." * (len(chain) > 8) for chain in designed.aliases]
     aliases = [f"Aliased: {listing(chains, 16)}."] if chains else []
     return "\n".join([text.strip(), *aliases, *designed.notes])

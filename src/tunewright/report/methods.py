@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tunewright.phrases import count, listing
+from tunewright.phrases import count, deviations, listing, number
 from tunewright.procedures.history import Answer, Result
 from tunewright.procedures.results.basic import Compared, Tuned, Verdict
 from tunewright.procedures.results.components import Extended, Simplified
@@ -29,7 +29,9 @@ def methods(asked: Answer) -> str:
     tools += "" if asked.seed is None else f" with seed {asked.seed}"
     tools += f" and {count(asked.instances, 'training instance')}." if asked.instances else "."
     blocks = "Configurations were compared within blocks, each an instance and a seed."
-    return " ".join([tools, *_objective(asked), blocks, *_sentences(asked.result)])
+    looks = getattr(getattr(asked.result, "verdict", None), "consulted", 0)
+    served = [f"The test set has served for {looks} verdicts."] * (looks > 1)
+    return " ".join([tools, *_objective(asked), blocks, *_sentences(asked.result), *served])
 
 
 def _objective(asked: Answer) -> list[str]:
@@ -53,7 +55,7 @@ def _sentences(result: Result | None) -> list[str]:
             return [
                 f"{count(len(plan.factors), 'factor')} were screened in {count(result.runs, 'run')} "
                 f"({plan.design}; {count(blocks, 'block')}), at a level of {plan.alpha:g} and with a power "
-                f"of {min(plan.power, 0.99):.2f} for a main effect of {plan.effect:.2g} standard deviations."
+                f"of {min(plan.power, 0.99):.2f} for a main effect of {deviations(plan.effect)}."
             ]
         case Modelled():
             names = listing(each.name for each in result.factors)
@@ -74,8 +76,9 @@ def _sentences(result: Result | None) -> list[str]:
             if result.strategy == "collective":
                 choice = "Components were chosen as the best of independent executions of EVOCA"
             test = _test(result.verdict, "That design", words.spoken(result.names[0]))
-            claim = "a loss within the margin" if is_smaller else "a gain"
-            test += [f"The test {'showed' if result.proven else 'did not show'} {claim}."] * bool(test)
+            claims = ("ruled out", "did not rule out") if is_smaller else ("showed", "did not show")
+            subject = "a loss beyond the margin" if is_smaller else "a gain"
+            test += [f"The test {claims[not result.proven]} {subject}."] * bool(test)
             return [f"{choice} ({count(result.runs, 'run')}).", *test]
         case Compared():
             first, *rest = result.configs
@@ -89,9 +92,8 @@ def _test(verdict: Verdict | None, subject: str, rival: str) -> list[str]:
         return []
     where = count(verdict.instances, "instance") + " that no search had seen" * verdict.unseen
     test = f"by a two-sided paired t-test with the {verdict.unit} as the unit"
-    looks = f" The test set has served for {verdict.consulted} verdicts." * (verdict.consulted > 1)
     return [
         f"{subject} was compared with {rival} in {count(verdict.blocks, 'paired run')} on {where}, "
         f"{'exactly' if verdict.unit == 'exact' else test}, "
-        f"and with a margin of {words.number(verdict.margin)} in {verdict.response}.{looks}"
+        f"and with a margin of {number(verdict.margin)} in {verdict.response}."
     ]

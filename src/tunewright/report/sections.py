@@ -12,7 +12,7 @@ from tunewright.procedures.results.components import Extended, Simplified
 from tunewright.procedures.results.experiments import Analysed, Analysis, Modelled, RunTable, Screened
 from tunewright.procedures.results.studied import Studied
 from tunewright.report import summaries, words
-from tunewright.report.answers import answer, components_answer, unanswered
+from tunewright.report.answers import answer, caveats, components_answer, unanswered
 from tunewright.report.document import Chart, Document, Section, Table
 from tunewright.report.methods import methods
 from tunewright.report.plots import components, effects, runs, searches, surfaces
@@ -52,7 +52,10 @@ def of_study(title: str, history: History) -> Document:
     if not history.answers or history.answers[0].is_stage:
         return Document(title, unanswered(status), "", sections)
     verdict = getattr(history.answers[0].result, "verdict", None)
-    return Document(title, answer(history.answers[0].result), verdict.outcome if verdict else "", sections)
+    outcome = verdict.outcome if verdict else ""
+    if isinstance(first := history.answers[0].result, Simplified):  # A small loss may be certain, and still be fine.
+        outcome = "" if not verdict or not verdict.blocks else "proven" if first.proven else "not proven"
+    return Document(title, answer(first), outcome, sections)
 
 
 def of_sheet(title: str, analysed: Analysed) -> Document:
@@ -77,7 +80,11 @@ def _question(asked: Answer, text: list[str], history: History) -> Section:
             configs = summaries.configurations({"baseline": result.baseline, "tuned": result.best})
             return Section(
                 title,
-                [*text, *components_answer(result)],
+                [
+                    *text,
+                    *([" ".join(components_answer(result.simplified))] if result.simplified else []),
+                    *words.on_limits(result.on_limits),
+                ],
                 [configs, *_verdicts([result.verdict] if result.verdict else [])],
                 result.steps,
             )
@@ -85,10 +92,11 @@ def _question(asked: Answer, text: list[str], history: History) -> Section:
             verdicts = _verdicts(list(result.verdicts.values()))
             return Section(title, text, [summaries.configurations(result.configs), *verdicts])
     assert isinstance(result, Tuned)
-    parts: Parts = [summaries.configurations({"baseline": result.baseline, "tuned": result.best})]
+    name = "after this stage" if asked.is_stage else "tuned"
+    parts: Parts = [summaries.configurations({"baseline": result.baseline, name: result.best})]
     parts += _verdicts([result.verdict] if result.verdict else [])
     if asked.course and asked.course.values:
-        charts = [searches.progress(asked.course), searches.choices(asked.course, history.space)]
+        charts = [*filter(None, [searches.progress(asked.course)]), searches.choices(asked.course, history.space)]
         spent = f"The tuner {result.tuner} made {count(result.runs, 'run')}, of which {result.failures:,} failed."
         spent += f" The {result.capped:,} that were capped are drawn at their caps." if result.capped else ""
         parts.append(Section("Search", [" ".join([spent, *result.notes])], charts))
@@ -118,7 +126,7 @@ def _redesign(title: str, text: list[str], result: Simplified | Extended) -> Sec
         summaries.configurations(dict(zip(result.names, (result.baseline, result.best), strict=True))),
     ]
     parts += [*_verdicts([result.verdict] if result.verdict else []), Section("Worths", [], worths)]
-    return Section(title, text, parts, result.steps)
+    return Section(title, [*text, *caveats(result)], parts, result.steps)
 
 
 def _verdicts(every: Sequence[Verdict]) -> Parts:

@@ -9,10 +9,9 @@ import numpy as np
 
 from tunewright.phrases import assignments, listing, shown
 from tunewright.procedures.analysis.narration import level
-from tunewright.procedures.results.basic import StudyStatus, Verdict
+from tunewright.procedures.results.basic import Share, StudyStatus, Verdict
 from tunewright.procedures.results.components import Redesigned, Simplified
 from tunewright.procedures.results.experiments import Analysis, Modelled, Plan, Screened
-from tunewright.procedures.tuning.importance import Share
 from tunewright.report.document import Probability, Table
 from tunewright.report.words import side_by_side
 from tunewright.space import Config, Space
@@ -90,7 +89,8 @@ def screening(screened: Screened) -> Table:
         studied = {each.name: each for each in analysis.surface.factors}
         rows += [[e.name, *_levels(studied[e.name]), "a property", e.size, *e.interval, ""] for e in analysis.between]
         note = f"A main effect is high minus low in {analysis.label}, with its 95% interval. It is an average over the "
-        note += "levels of all the others, a component's own parameters included."
+        note += "levels of all the others, a component's own parameters included. "
+        note += "A finding also allows for the number of effects tested, which an interval does not."
     return Table(
         "Parameters", ["parameter", "low", "high", "finding", "main effect", "from", "to", "also through"], rows, note
     )
@@ -199,7 +199,15 @@ def sizes(result: Simplified) -> Table:
 
 
 def defaults(result: Simplified) -> Table:
-    rows = [[e.name, e.size, *e.interval, "yes" if e.name in result.fixable else "not shown"] for e in result.defaults]
+    rows = [
+        [
+            e.name,
+            e.size,
+            *e.interval,
+            "yes" if e.name in result.fixable else "no" if e.interval[0] > result.margin else "unsure",
+        ]
+        for e in result.defaults
+    ]
     note = "The loss when one parameter alone goes back to its default."
     return Table("Parameters that could be fixed", ["parameter", "loss", "from", "to", "within the margin"], rows, note)
 

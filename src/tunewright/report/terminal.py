@@ -4,10 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tunewright.phrases import assignments, count
-from tunewright.procedures.results.basic import Checked, Compared, QuestionStatus, StudyStatus, Tuned, Verdict
+from tunewright.phrases import assignments, count, number
+from tunewright.procedures.results.basic import (
+    Checked,
+    Compared,
+    Importance,
+    QuestionStatus,
+    Share,
+    StudyStatus,
+    Tuned,
+    Verdict,
+)
 from tunewright.report import words
 from tunewright.space import Config
+
+TUNED = "baseline", "tuned"
 
 
 def tuned_text(tuned: Tuned, command: str | None) -> str:
@@ -15,7 +26,7 @@ def tuned_text(tuned: Tuned, command: str | None) -> str:
     spent += f", of which {tuned.failures:,} failed" if tuned.failures else ""
     spent += f", with {tuned.capped:,} capped" if tuned.capped else ""
     spent += f", and {tuned.free_runs:,} more from the store" if tuned.free_runs else ""
-    notes = list(tuned.notes)
+    notes = [*tuned.notes, *words.on_limits(tuned.on_limits)]
     if len(tuned.alternatives) > 1:
         notes.append("The best alternatives:" + "".join(f"\n  {assignments(each)}" for each in tuned.alternatives[1:6]))
     if tuned.relevance:
@@ -31,12 +42,14 @@ def best_text(
     notes: Sequence[str],
     verdict: Verdict | None,
     *,
-    loss_is_fine: bool = False,
-    names: tuple[str, str] = ("baseline", "tuned"),
+    names: tuple[str, str] = TUNED,
 ) -> str:
+    """With other `names`, the caller says what follows from the verdict."""
     rows = [["parameter", *names], *words.side_by_side(dict(zip(names, (baseline, best), strict=True)))]
-    ending = verdict_text(verdict) if verdict else "No verdict: it was not tested against the baseline."
-    ending += f"\nKeep {words.spoken(names[0])}." if verdict and verdict.outcome == "worse" and not loss_is_fine else ""
+    ending = (
+        verdict_text(verdict) if verdict else "No verdict: it was not tested against the baseline." * (names == TUNED)
+    )
+    ending += "\nKeep the baseline." if verdict and verdict.outcome == "worse" and names == TUNED else ""
     return paragraphs(f"{title}:\n{aligned(rows)}", command and f"  {command}", *notes, ending)
 
 
@@ -54,6 +67,18 @@ def compared_text(compared: Compared) -> str:
         f"Intervals and p-values carry Holm's correction for {len(compared.verdicts)} comparisons."
         if several
         else None,
+    )
+
+
+def importance_text(importance: Importance) -> str:
+    def table(title: str, shares: Sequence[Share]) -> str:
+        rows = [(e.name, f"{e.share:.0f}%", f"({e.interval[0]:.0f} to {e.interval[1]:.0f})") for e in shares]
+        return f"{title}:\n{aligned(rows, [False, True])}" if rows else ""
+
+    return paragraphs(
+        table("Share of the variation over the whole space", importance.parameters),
+        table("Share of the gain so far, from the baseline to the winner", importance.ablation),
+        "These are a model's predictions, with the range that 90% of the plausible models give.",
     )
 
 
@@ -75,7 +100,7 @@ def checked_text(checked: Checked) -> str:
     else:
         read = [(name, f"{value:.12g}", checked.sources.get(name, "")) for name, value in checked.responses.items()]
         verb = "minimise" if checked.goal == "min" else "maximise"
-        aim = f"{verb} {checked.objective}, here {words.number(checked.value)}"
+        aim = f"{verb} {checked.objective}, here {number(checked.value)}"
         ending = f"Read:\n{aligned(read)}\n\nThe study is ready. It will {aim}."
     return paragraphs(
         study, f"Trial run:\n{aligned(run)}", output and f"Output (its end):\n{output}", ending, *checked.notes
@@ -99,15 +124,15 @@ def status_text(status: StudyStatus) -> str:
 
 def question_text(question: QuestionStatus) -> str:
     title = f"{question.id}. {question.verb}{f' with {question.tuner}' if question.tuner else ''}: {question.state}"
-    title += f", {question.runs:,} of {question.budget:,} runs"
+    title += (
+        f", {count(question.runs, 'run')}" if question.result else f", {question.runs:,} of {question.budget:,} runs"
+    )
     title += "" if question.current else ", on another version of the target"
     rows = [("Best" if question.result else "Best so far", assignments(question.best))] if question.best else []
     result = question.result or {}
     for verdict in result.get("verdicts", {"": result.get("verdict")}).values():
         if verdict:
-            change = (
-                "" if not verdict["relative"] else f" ({words.number(verdict['relative'], signed=True, digits=3)}%)"
-            )
+            change = "" if not verdict["relative"] else f" ({number(verdict['relative'], signed=True, digits=3)}%)"
             what = f" in {verdict['response']}" * (question.verb == "model")
             rows.append(
                 ("Verdict", f"{verdict['outcome']}{what}: {verdict['name']} against {verdict['baseline']}{change}")

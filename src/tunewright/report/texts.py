@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tunewright.procedures.results.basic import Checked, Compared, StudyStatus, Tuned, Verdict
+from tunewright.procedures.results.basic import Checked, Compared, Importance, StudyStatus, Tuned, Verdict
 from tunewright.report import terminal
 
 
@@ -15,6 +15,8 @@ def text_of(result: object, command: str | None = None) -> str:
             return terminal.compared_text(result)
         case Verdict():
             return terminal.verdict_text(result)
+        case Importance():
+            return terminal.importance_text(result)
         case Checked():
             return terminal.checked_text(result)
         case StudyStatus():

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from tunewright.phrases import count, shown
+from tunewright.phrases import count, listing, number, shown
 from tunewright.procedures.results.basic import Verdict
 from tunewright.space import Config
 
@@ -18,13 +18,6 @@ SPOKEN = {
     "extended": "the extended design",
     "re-tuned": "the re-tuned original",
 }
-
-
-def number(value: float, *, signed: bool = False, digits: int = 4) -> str:
-    if math.isnan(value):
-        return "unknown"
-    sign = "+" if signed and value else ""
-    return f"{value:{sign},.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:{sign}.{digits}g}"
 
 
 def duration(seconds: float) -> str:
@@ -73,7 +66,11 @@ def evidence(verdict: Verdict) -> list[tuple[str, str]]:
         ("Difference", difference),
     ]
     if verdict.unit != "exact":
-        span = f"{number(low, signed=True)} to {number(high, signed=True)}, p = {verdict.p:.2g}"
+        span = f"{number(low, signed=True)} to {number(high, signed=True)}"
+        if not math.isnan(verdict.relative):
+            ends = (number(100 * end / abs(verdict.baseline_mean), signed=True, digits=3) for end in (low, high))
+            span += f" ({'% to '.join(ends)}%)"
+        span += f", p = {verdict.p:.2g}"
         lines.append((f"{100 * verdict.confidence:.3g}% interval", span if high < math.inf else "too few runs to tell"))
     if not math.isnan(verdict.effect_size):
         lines.append(
@@ -105,3 +102,7 @@ def side_by_side(configs: Mapping[str, Config]) -> list[list[str]]:
     """A row for each parameter, with its value in each configuration."""
     names = dict.fromkeys(name for config in configs.values() for name in config)
     return [[name, *(shown(c[name]) if name in c else "(inactive)" for c in configs.values())] for name in names]
+
+
+def on_limits(names: Sequence[str]) -> list[str]:
+    return [f"At an end of its range: {listing(names)}. If the solver allows more, a wider one may gain."] * bool(names)

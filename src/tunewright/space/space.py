@@ -17,7 +17,7 @@ from tunewright.errors import InputError, suggest
 from tunewright.space.coding import Coding
 from tunewright.space.configs import Config
 from tunewright.space.expressions import compile_expression
-from tunewright.space.parameters import NO_DEFAULT, Parameter
+from tunewright.space.parameters import NO_DEFAULT, Numeric, Parameter
 from tunewright.space.slots import Slot
 
 MOST_PARAMETERS = 2_000
@@ -83,6 +83,16 @@ class Space:
     def switched_on(self, config: Config) -> list[str]:
         """The components that this configuration uses."""
         return [name for name, off in self.components.items() if config.get(name, off) != off]
+
+    def on_limits(self, config: Config) -> list[str]:
+        """The numbers that this configuration has moved to an end of a range that might be widened."""
+        return [
+            name
+            for name, value in config.items()
+            if isinstance(each := self.parameters[name], Numeric)
+            and value in (each.low, each.high)
+            and value not in (each.off, self._baseline.get(name))
+        ]
 
     @property
     def doubts(self) -> list[str]:

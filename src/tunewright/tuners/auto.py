@@ -15,10 +15,10 @@ import numpy as np
 from tunewright.space import Config
 from tunewright.space.coding import Points
 from tunewright.space.configs import Key, distinct, key
-from tunewright.stats import paired
 from tunewright.stats.experiment import Floats, numbered
 from tunewright.tuners.protocol import Block, Problem, Trial
 from tunewright.tuners.surrogate import Surrogate, one_thread
+from tunewright.tuners.vetting import failing, overrule
 
 SMALLEST_BLOCK, LARGEST_BLOCK = 10, 16
 OPENING_SHARE, LONGEST_OPENING = 0.15, 1_000
@@ -32,7 +32,6 @@ REFIT_GROWTH = 0.02
 RUNS_FOR_ANOTHER_BLOCK, MOST_BLOCKS_AT_ONCE = 2_000, 8
 SMALL_SPACE, RUNS_OF_EACH = 2_000, 3
 CAUTION = 2.0
-OVERRULE_P = 0.1
 
 
 class Auto:
@@ -89,7 +88,8 @@ class Auto:
             return self._leaders[:1].configs()[0]
         if self._answer is None:
             with one_thread():
-                self._answer = self._overrule(self._choose())
+                pinned = [each for each in self._results if self._is_pinned(each[0].config)]
+                self._answer = overrule(self._choose(), pinned, self._problem.blocks)
         return self._answer
 
     def _open(self) -> None:
@@ -194,29 +194,16 @@ class Auto:
             bounds = self._surrogate.mean(points) + CAUTION * self._surrogate.doubt(points, centre)
             return points[np.argsort(bounds, kind="stable")]
 
-        failed = {key(trial.config) for trial, cost in self._results if cost == math.inf}
-        if failed or self._problem.blocks == 1 or len(self._results) < 2 * SMALLEST_BLOCK:
+        has_failures = any(cost == math.inf for _, cost in self._results)
+        if has_failures or self._problem.blocks == 1 or len(self._results) < 2 * SMALLEST_BLOCK:
             # An untried point may lie beyond a cliff, and a thin model cannot vouch for one.
             tried = self._points[[self._is_pinned(trial.config) for trial, _ in self._results]] or centre
             ranked = cautious(tried[np.argsort(self._surrogate.mean(tried), kind="stable")[:2_000]]).configs()
-            return next((config for config in ranked if key(config) not in failed), ranked[0])
+            suspects = failing(self._results)
+            return next((config for config in ranked if key(config) not in suspects), ranked[0])
         for _ in range(3):
             self._leaders = cautious(self._candidates(2 * CANDIDATES))[:LEADERS]
         return self._leaders[:1].configs()[0]
-
-    def _overrule(self, choice: Config) -> Config:
-        """Standings aim at the typical run. Where raw costs on shared blocks show a better mean, they win."""
-        table: dict[Key, dict[Block, float]] = defaultdict(dict)
-        for trial, cost in self._results:
-            if self._is_pinned(trial.config):
-                table[key(trial.config)][trial.block] = cost
-        capped = {key(trial.config) for trial, cost in self._results if trial.was_capped(cost)}
-        for rival in sorted((each for each in table if each not in capped), key=lambda each: -len(table[each])):
-            ours = table.get(key(choice), {})
-            shared = np.array([(ours[block], cost) for block, cost in table[rival].items() if block in ours])
-            if len(shared) and _beats(shared, exact=len(shared) == self._problem.blocks):
-                choice = dict(rival)
-        return choice
 
     def _next_block(self) -> Block:
         while True:
@@ -230,15 +217,3 @@ class Auto:
             self._taken[block].add(key(config))
             self._queue.append(Trial(config, block))
         return is_new
-
-
-def _beats(costs: np.ndarray, *, exact: bool) -> bool:
-    """Whether the second column is better than the first: in failures, or else in the mean."""
-    ours, theirs = np.isinf(costs).T
-    if ours.sum() != theirs.sum():
-        clear = exact or paired.sign_test(int((ours > theirs).sum()), int((theirs > ours).sum())) < OVERRULE_P
-        return bool(clear and theirs.sum() < ours.sum())
-    differences = np.diff(costs[~(ours | theirs)]).ravel()
-    if not len(differences) or differences.mean() >= 0:
-        return False
-    return exact or (len(differences) >= paired.LEAST_IDENTICAL and paired.across_seeds([differences]).p < OVERRULE_P)

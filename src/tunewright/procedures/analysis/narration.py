@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from tunewright.phrases import as_text, count, listing
+from tunewright.phrases import as_text, count, deviations, listing
 from tunewright.procedures.analysis.diagnosis import p_text
 from tunewright.procedures.results.experiments import Analysis, Plan, Step
 from tunewright.stats.desirability import Desire
@@ -37,7 +37,7 @@ def pilot(response: str, runs: int, mean: float, noise: float, effect: float) ->
         share = f" ({noise / mean:.2%} of its mean)" if mean else ""
         text = (
             f"In {runs} runs at the centre, {response} varied between seeds with a standard deviation of {noise:.3g}"
-            f"{share}. There, an effect of {effect:.2g} standard deviations is about {effect * noise:.2g}."
+            f"{share}. There, an effect of {deviations(effect)} is about {effect * noise:.2g}."
         )
         text += " That is very noisy: such an effect is over half of the mean." * (effect * noise > mean / 2 > 0)
     return Step("Pilot", text, "effect")
@@ -48,9 +48,7 @@ def design(plan: Plan, wanted_power: float) -> Step:
     text += f"{count(plan.blocks, 'block')} of about {plan.runs_per_block}"
     text += " (the last cut short)" * (plan.runs < (plan.blocks - 0.3) * plan.runs_per_block)
     text += f" on {count(plan.instances, 'instance')}, in random order. A block has {plan.design}. "
-    text += (
-        f"The typical chance of finding a main effect of {plan.effect:.2g} standard deviations is {_chance(plan.power)}"
-    )
+    text += f"The typical chance of finding a main effect of {deviations(plan.effect)} is {_chance(plan.power)}"
     kinds = {"an interaction": plan.interaction_power, "a bend": plan.curvature_power}
     twice = [f"{_chance(power)} for {kind}" for kind, power in kinds.items() if not math.isnan(power)]
     text += f"; at twice that size it is {listing(twice)}." if twice else "."
@@ -84,9 +82,8 @@ def scale(analysis: Analysis) -> Step:
         text += ", since another scale would hide what moves its mean"
     elif profile:
         text += f"; Box-Cox puts the best power between {profile.interval[0]:.2f} and {profile.interval[1]:.2f}"
-        text += ", and only simple powers are used" * (
-            not profile.interval[0] <= transform.power <= profile.interval[1]
-        )
+        if not profile.interval[0] <= transform.power <= profile.interval[1]:
+            text += ", but this simple scale is not clearly worse than any other"
     text += ". The instances differ widely in spread, so each is scaled to the typical one." if analysis.scaled else "."
     return Step("Transformation", text, "transform")
 

@@ -51,8 +51,7 @@ def run_table(bench: Bench, region: Region, observations: Sequence[Observation],
     )
     keys = [each.run.block for each in observations]
     units = numbered(key[0] if unit == "instance" else key for key in keys)
-    timed = any(each.response.measure or not each.response.repeats for each in objectives.values())
-    loads = bench.runner.store.loads() if timed else {}
+    loads = bench.runner.store.loads() if bench.is_timed else {}
     responses = {
         name: [_number(objective.value(each.run.outcome, each.instance)) for each in observations]
         for name, objective in objectives.items()
@@ -69,5 +68,5 @@ def run_table(bench: Bench, region: Region, observations: Sequence[Observation],
         labels={name: each.label for name, each in objectives.items()},
         goals={name: each.goal for name, each in objectives.items()},
         failed=[not each.run.outcome.ok for each in observations],
-        load=[_number(loads[each.run.id]) for each in observations] if timed else None,
+        load=[_number(loads[each.run.id]) for each in observations] if bench.is_timed else None,
     )

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, Literal, TypeAlias
 
 from tunewright.errors import InputError, whole
@@ -125,30 +126,27 @@ class Ration:
     merely ends it.
     """
 
-    def __init__(self, budget: TimeBudget, workers: int) -> None:
+    def __init__(self, budget: TimeBudget, workers: int, earlier: Sequence[Outcome]) -> None:
+        """`earlier` runs cost nothing, but show the pace."""
         is_wall = budget.clock == "wall"
-        self._seconds, self._most = budget.seconds * workers, budget.seconds / OWN_SECONDS if is_wall else 10**6
+        self._seconds = budget.seconds * (PLANNED_SHARE * workers if is_wall else 1)
+        self._most = PLANNED_SHARE * budget.seconds / OWN_SECONDS if is_wall else 10**6
         self._deadline = time.monotonic() + budget.seconds if is_wall else math.inf
         self._runs, self._charged = 0, 0.0
+        self._recent = deque((each.charged for each in earlier), maxlen=RECENT_RUNS)
 
-    def charge(self, outcomes: Iterable[Outcome]) -> None:
-        for outcome in outcomes:
-            self._runs, self._charged = self._runs + 1, self._charged + outcome.charged
-
-    @property
-    def allows_more_pilot(self) -> bool:
-        return self._charged < MOST_FOR_A_PILOT * self._seconds
-
-    def runs_that_fit(self) -> int:
-        return max(int(PLANNED_SHARE * min(self._seconds * self._rate, self._most)), self._runs)
+    def charge(self, outcome: Outcome) -> None:
+        self._runs, self._charged = self._runs + 1, self._charged + outcome.charged
+        self._recent.append(outcome.charged)
 
     @property
-    def next_batch(self) -> int:
-        """The most runs to start now, allowing for their being slower than those so far."""
-        if time.monotonic() > self._deadline:
+    def needs_pilot(self) -> bool:
+        return len(self._recent) < PILOT_RUNS and self._charged < MOST_FOR_A_PILOT * self._seconds
+
+    @property
+    def runs_left(self) -> int:
+        """At the recent pace, and leaving room for one as long as the longest of late."""
+        if not self._recent or time.monotonic() > self._deadline:
             return 0
-        return max(int((self._seconds - self._charged) * self._rate / SURPRISE), 0)
-
-    @property
-    def _rate(self) -> float:
-        return self._runs / max(self._charged, 1e-9)
+        room = self._seconds - self._charged - max(self._recent)
+        return max(int(min(room / max(fmean(self._recent), 1e-9), self._most - self._runs)), 0)

@@ -13,12 +13,13 @@ from tunewright.procedures.bench.setup import Bench, Setup
 from tunewright.procedures.bench.split import Blocks, Split
 from tunewright.procedures.results.basic import Verdict
 from tunewright.runs.files import digest
-from tunewright.runs.store import Origin, Run
+from tunewright.runs.store import Origin, Run, RunKey, to_json
 from tunewright.space import Config
 
 LEAST_BLOCKS = 30
 LEAST_SEEDS_AS_UNITS = 5
 USUAL_MOST_INSTANCES = 200
+MOST_LAPS = 10**9
 NOTHING_BETTER = "The search found nothing better than the baseline."
 
 
@@ -63,8 +64,16 @@ def run_on_test(bench: Bench, question: int, configs: Mapping[str, Config], bloc
     """Each configuration's runs on the first so many test blocks."""
     split, runner = bench.split, bench.runner
     schedule = Blocks(len(split.test), bench.setup.seed, for_search=False, exact=bench.setup.exact)
-    plan = [schedule(number) for number in range(blocks)]
-    keys = {name: [runner.key(config, split.test[at], seed) for at, seed in plan] for name, config in configs.items()}
+
+    def keys_from(lap: int) -> dict[str, list[RunKey]]:
+        plan = [schedule(lap * len(split.test) + number) for number in range(blocks)]
+        return {name: [runner.key(each, split.test[at], seed) for at, seed in plan] for name, each in configs.items()}
+
+    keys = keys_from(0)
+    is_stored = all(key in runner.stored for each in keys.values() for key in each)
+    if bench.is_timed or (runner.version.noisy and not is_stored):
+        # A time from another day is no partner for one made now, so each set of rivals gets seeds of its own.
+        keys = keys_from(1 + int(digest(sorted(map(to_json, configs.values()))), 16) % MOST_LAPS)
     wanted = {}
     for block in range(blocks):
         # Taking turns to go first cancels what a warm cache or a drifting machine does to measured times.

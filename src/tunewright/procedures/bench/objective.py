@@ -43,7 +43,8 @@ class Objective:
 
     @property
     def label(self) -> str:
-        return f"{self.name}{' gap (%)' if self._gap else ''}"
+        is_time = self.response.measure or self.response.par
+        return self.name + (" gap (%)" if self._gap else " (s)" if is_time else "")
 
     def value(self, outcome: Outcome, instance: Instance) -> float | None:
         """None for a failure, unless the response declares a penalty."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tunewright.errors import InputError
+from tunewright.procedures.bench.failures import account_of_failures
 from tunewright.procedures.bench.objective import Objective
 from tunewright.procedures.bench.split import Split, split_instances
 from tunewright.runs.database import Database
@@ -63,6 +64,11 @@ class Bench:
             "properties": list(self.setup.properties),
             "facts": digest([each.properties for each in self.split.train]),
         }
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether some response is declared to depend on the machine's state as well as on the seed."""
+        return any(each.measure or not each.repeats for each in self.setup.target.responses.values())
 
     def config(self, run: Run) -> Config:
         return self.setup.space.validate(json.loads(run.setting))
@@ -168,6 +174,8 @@ class Setup:
             stack.enter_context(self.display.follow(runner.progress))
             runner.verify(self.space.names)
             yield Bench(self, split, self.objective(), runner, Questions(database))
+        if account := account_of_failures(list(runner.stored.values()), timeouts_are_usual=bool(self.limits.clock)):
+            self.display.announce(account)
 
     def _command_lacks(self, *placeholders: str) -> bool:
         return isinstance(self.target, CommandTarget) and self.target.template.named.isdisjoint(placeholders)

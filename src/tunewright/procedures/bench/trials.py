@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from tunewright.procedures.bench.budgets import PILOT_RUNS, Ration, TimeBudget
+from tunewright.procedures.bench.evidence import free_evidence
 from tunewright.procedures.bench.first_runs import FirstRuns
 from tunewright.procedures.bench.properties import covering_order
 from tunewright.procedures.bench.setup import Bench
@@ -16,6 +19,8 @@ from tunewright.runs.instances import Instance
 from tunewright.runs.questions import Question
 from tunewright.runs.store import Origin, Run, RunKey
 from tunewright.space import Config
+
+TIMED_BATCH = 32
 
 
 class Observation(NamedTuple):
@@ -44,20 +49,19 @@ class Trials:
 
     @property
     def left(self) -> int:
-        runs = sys.maxsize if self.budget is None else self.budget - len(self.seen)
-        return min(runs, self._ration.next_batch) if self._ration else runs
+        return sys.maxsize if self.budget is None else self.budget - len(self.seen)
 
     def fit_to(self, budget: TimeBudget) -> int:
-        """Turn time into runs, by a pilot of random configurations. They end early if the time runs out."""
-        setup, ration = self.bench.setup, Ration(budget, self.bench.runner.pool.size if budget.clock == "wall" else 1)
+        """From now on `budget` is the runs that this time allows, at the pace of the latest. Returns that number."""
+        setup, workers = self.bench.setup, self.bench.runner.pool.size if budget.clock == "wall" else 1
+        earlier = [run.outcome for run in free_evidence(self.bench, self.question)]
+        self._ration = Ration(budget, workers, earlier)
         for number, config in enumerate(setup.space.sample(PILOT_RUNS, seed=setup.seed)):
-            if ration.allows_more_pilot:
-                known = len(self.seen)
-                (pilot,) = self.run("Pilot", [(config, number)])
-                ration.charge([pilot.run.outcome] * (len(self.seen) - known))
-        self.budget, self._ration = ration.runs_that_fit(), ration
-        self.bench.questions.set_terms(self._leg.id, {"budget": self.budget})
-        setup.display.announce(f"By a pilot of {len(self.seen)} runs, {budget} allow about {self.budget:,}.")
+            if self._ration.needs_pilot:
+                self.budget = len(self.seen) + 1
+                self.run("Pilot", [(config, number)])
+        self.budget = len(self.seen) + self._ration.runs_left
+        setup.display.announce(f"At the pace of the runs so far, {budget} allow about {self.budget:,}.")
         return self.budget
 
     def block(self, number: int) -> tuple[Instance, int]:
@@ -83,20 +87,35 @@ class Trials:
                     break
                 new[key] = config
             keys[key] = None
-        origins = {key: Origin(self.question.id, self._leg.id, len(self.seen) + at) for at, key in enumerate(new)}
-        if self.budget is None:
-            questions.set_terms(self._leg.id, {"budget": len(self.seen) + len(new)})
+        if self.budget is None or self._ration:
+            questions.set_terms(self._leg.id, {"budget": self.budget or len(self.seen) + len(new)})
+        runner.progress.begin(stage, len(new))
+        waiting = iter(new.items())
+        while batch := dict(itertools.islice(waiting, self._batch_size)):
+            self._make(batch)
+        return [self.seen[key] for key in itertools.takewhile(self.seen.__contains__, keys)]
+
+    @property
+    def _batch_size(self) -> int:
+        """On a budget of time it is small, since the next settings may be far slower than the last."""
+        if not self._ration:
+            return self.left
+        return min(math.ceil(self.left / 2), max(TIMED_BATCH, 4 * self.bench.runner.pool.size))
+
+    def _make(self, batch: dict[RunKey, Config]) -> None:
+        runner = self.bench.runner
+        origins = {key: Origin(self.question.id, self._leg.id, len(self.seen) + at) for at, key in enumerate(batch)}
         for key, origin in origins.items():
             if key in runner.stored and runner.stored[key].origin != origin:
-                questions.add_reuse(origin, runner.stored[key].id)
-        runner.progress.begin(stage, len(new))
-        self._first_runs.make((key, config, origins[key]) for key, config in new.items())
-        self.seen |= {
-            key: Observation(config, runner.instances[key[1]], runner.stored[key]) for key, config in new.items()
-        }
+                self.bench.questions.add_reuse(origin, runner.stored[key].id)
+        self._first_runs.make((key, config, origins[key]) for key, config in batch.items())
+        for key, config in batch.items():
+            run = runner.stored[key]
+            self.seen[key] = Observation(config, runner.instances[run.instance], run)
+            if self._ration:
+                self._ration.charge(run.outcome)
         if self._ration:
-            self._ration.charge(runner.stored[key].outcome for key in new)
-        return [self.seen[key] for key in keys]
+            self.budget = len(self.seen) + self._ration.runs_left
 
     def check_any_worked(self) -> None:
         self._first_runs.end()

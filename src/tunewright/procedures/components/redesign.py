@@ -30,10 +30,16 @@ FOR_POLISH = 0.2
 class Redesign:
     def __init__(self, shop: Workshop, components: Sequence[str], margin: Margin, confirm: int | None) -> None:
         self.shop, self.components, self._margin, self._confirm = shop, list(components), margin, confirm
-        self.budget = shop.trials.budget or 0
-        self.duel_blocks = max(int(FOR_DUELS * self.budget / (len(components) + 1)), FIRST_DUEL_BLOCKS)
         needed = self.budget - shop.surplus(len(shop.space.names) + len(components) + 1)
-        shop.reserve = min(int(FOR_WORTHS * self.budget), needed)
+        shop.reserve = min(FOR_WORTHS, needed / max(self.budget, 1))
+
+    @property
+    def budget(self) -> int:
+        return self.shop.budget
+
+    @property
+    def duel_blocks(self) -> int:
+        return max(int(FOR_DUELS * self.budget / (len(self.components) + 1)), FIRST_DUEL_BLOCKS)
 
     def on(self, config: Config) -> list[str]:
         return [name for name in self.shop.space.switched_on(config) if name in self.components]

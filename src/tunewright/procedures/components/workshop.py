@@ -32,19 +32,20 @@ CLEAR_FAILURES = 0.02  # The p-value at which failures outweigh any difference i
 
 
 class Workshop:
-    """A block goes by its number here. `reserve` runs of the budget are out of reach."""
+    """A block goes by its number here. The share `reserve` of the budget is out of reach."""
 
     def __init__(self, trials: Trials, margin: Margin) -> None:
-        self.trials, self._margin, self.reserve = trials, margin, 0
+        self.trials, self._margin, self.reserve = trials, margin, 0.0
         bench = trials.bench
         self.space = bench.setup.space
         self._instances, self._exact = len(bench.split.train), bench.setup.exact
         self._duels, self._tunings = Ledger(), 0
         self._evidence: list[tuple[Trial, float]] = []
-        numbers = {
-            (bench.runner.ids[at.key], seed): n for n in range(self._instances) for at, seed in [trials.block(n)]
-        }
-        for run in free_evidence(bench, trials.question):
+        free = free_evidence(bench, trials.question)
+        # Earlier searches took their blocks from the start of the same list. Other blocks get negative numbers.
+        taken = range(self._instances + (0 if self._exact else len({run.block for run in free})))
+        numbers = {(bench.runner.ids[at.key], seed): n for n in taken for at, seed in [trials.block(n)]}
+        for run in free:
             block = Block(numbers.setdefault(run.block, -len(numbers)), 0)
             self._evidence.append((Trial(bench.config(run), block), bench.cost(run)))
         self.free_runs = len(self._evidence)
@@ -53,7 +54,12 @@ class Workshop:
 
     @property
     def spare(self) -> int:
-        return max(self.trials.left - self.reserve, 0)
+        return max(self.trials.left - int(self.reserve * self.budget), 0)
+
+    @property
+    def budget(self) -> int:
+        """For a budget of time, it changes with the pace."""
+        return self.trials.budget or 0
 
     def surplus(self, designs: int) -> int:
         """On a deterministic target, the runs beyond those that settle so many designs. Else comparing can use all."""
@@ -118,14 +124,19 @@ class Workshop:
         tuner = make(
             Problem(self.space, budget, 0, list(evidence), block, self._instances if self._exact else None, rng)
         )
-        while batch := [trial for _ in range(min(AT_ONCE, budget)) if (trial := tuner.ask())]:
+        made, whole = 0, self.budget
+        while batch := [trial for _ in range(min(AT_ONCE, budget - made)) if (trial := tuner.ask())]:
             wanted = [(each.config, each.block.instance) for each in batch]
             if len(self.trials.run(stage, wanted)) < len({(key(config), number) for config, number in wanted}):
                 break  # A budget of time has run out.
             for trial, (config, number) in zip(batch, wanted, strict=True):
                 evidence.append((trial, cost := self._cost(config, number)))
                 tuner.tell(trial, cost)
-            budget -= len(batch)
+            made += len(batch)
+            if made < budget and made * whole >= budget * self.budget:
+                break  # The runs were slower than expected, and have had their share of the time.
+        if made < budget and hasattr(tuner, "conclude"):
+            tuner.conclude()
         return tuner
 
     def measure(self, stage: str, configs: Sequence[Config], blocks: int) -> None:
@@ -140,7 +151,7 @@ class Workshop:
             self._duels.add(Trial(config, Block(number, 0)), self._cost(config, number))
 
     def use_up(self, stage: str, configs: Sequence[Config]) -> None:
-        self.reserve, blocks = 0, 0
+        self.reserve, blocks = 0.0, 0
         while self.spare and not (self._exact and blocks >= self._instances):
             blocks += math.ceil(self.spare / len(distinct(configs)))
             self.measure(stage, configs, blocks)
@@ -175,7 +186,7 @@ class Workshop:
         costs = [cost for cost in self._duels.of(reference).values() if math.isfinite(cost)]
         return self._margin.in_units(float(np.mean(costs)) if costs else 0.0)
 
-    def duel(self, config: Config, against: Config, margins: int, most: int) -> bool:
+    def duel(self, config: Config, against: Config, margins: float, most: int) -> bool:
         """Whether its loss is below so many margins. Blocks double until that is plain, or until there are `most`."""
         blocks = FIRST_DUEL_BLOCKS
         while True:

@@ -1,4 +1,4 @@
-"""What `tune`, `compare`, `check` and `status` return. These need no SciPy."""
+"""What `tune`, `compare`, `check`, `status` and `importance` return. These need no SciPy."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ class Readable:
     def __str__(self) -> str:
         return Readable.wording(self)
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return {"text/plain": str(self)}  # IPython would prefer a dataclass's own repr to an inherited _repr_pretty_.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +90,8 @@ class Tuned(Readable):
         How many of them were capped, and, for a budget of time or a run time, the target time that they all took.
     free_runs, confirmation_runs
         Runs outside the budget: other questions' that served as evidence, and those behind the verdict.
+    on_limits
+        The parameters that `best` has moved to an end of their range.
     alternatives, relevance
         EVOCA's last population, best first; and REVAC's share for each parameter, largest first.
     """
@@ -107,6 +109,7 @@ class Tuned(Readable):
     seconds: float | None = None
     alternatives: list[Config] = field(default_factory=list)
     relevance: dict[str, float] = field(default_factory=dict)
+    on_limits: list[str] = field(default_factory=list)
     notes: tuple[str, ...]
 
 
@@ -177,3 +180,28 @@ class StudyStatus(Readable):
     target_seconds: float
     best: Config | None
     questions: list[QuestionStatus]
+
+
+@dataclass(frozen=True)
+class Share:
+    """A percentage, with the range that 90% of the plausible models give."""
+
+    name: str
+    share: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Importance(Readable):
+    """The answer of `Study.importance`. Both lists are about a run's standing within its block, not its raw cost.
+
+    Attributes
+    ----------
+    parameters
+        Each parameter's share of the variation over the whole space, alone or with others (its total effect).
+    ablation
+        From the baseline to the winner, the most helpful change first, with the share of the gain reached so far.
+    """
+
+    parameters: list[Share]
+    ablation: list[Share]

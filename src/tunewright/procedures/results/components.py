@@ -57,6 +57,8 @@ class Simplified(Redesigned):
 
     Attributes
     ----------
+    tested
+        Those of `removed` that the verdict is about. The others are off in `baseline` too.
     sizes
         The loss, against the best design found, of the best that was measured at each size.
     gain
@@ -76,6 +78,7 @@ class Simplified(Redesigned):
     fixable: list[str]
     designs: list[tuple[Config, float]] = field(repr=False)
     usage: dict[str, float]
+    tested: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,10 +29,11 @@ class Studied(Readable):
     Attributes
     ----------
     best, verdict
-        The configuration to use, and its test against the defaults, which is None after ``confirm=0``. It is the
-        simplified design, unless that plainly loses over a quarter of what tuning gained.
+        The configuration to use, and its test against the defaults, which is None after ``confirm=0``.
     screened, tuned, simplified
         Each stage's own answer, or None if it was skipped. `simplified` has the test of what its removals lose.
+    on_limits
+        As in `Tuned`.
     budget, time
         In runs; and, if it was given as a time, that time in words.
     runs, confirmation_runs
@@ -52,6 +53,7 @@ class Studied(Readable):
     screened: Screened | None = field(repr=False)
     tuned: Tuned = field(repr=False)
     simplified: Simplified | None = field(repr=False)
+    on_limits: list[str] = field(default_factory=list)
 
     @property
     def steps(self) -> list[Step]:

@@ -3,49 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from tunewright.procedures.results.basic import Importance, Share
 from tunewright.space import Config, Space
 from tunewright.stats.experiment import Floats, numbered
 from tunewright.tuners.surrogate import Surrogate, one_thread, sample_by_block
 
 LEAST_RUNS = 20
+EARLY_SHARE, LEAST_EARLY_RUNS = 0.15, 80
 MOST_RUNS = 3_000
 POINTS = 300
 DRAWS = 200
 
 
-@dataclass(frozen=True)
-class Share:
-    """A percentage, with the range that 90% of the plausible models give."""
-
-    name: str
-    share: float
-    interval: tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Importance:
-    """The answer of `Study.importance`. Both lists are about a run's standing within its block, not its raw cost.
-
-    Attributes
-    ----------
-    parameters
-        Each parameter's share of the variation over the whole space, alone or with others (its total effect).
-    ablation
-        From the baseline to the winner, the most helpful change first, with the share of the gain reached so far.
-    """
-
-    parameters: list[Share]
-    ablation: list[Share]
-
-
 def importance(space: Space, runs: Sequence[tuple[Config, object, float]], best: Config) -> Importance | None:
-    """`runs` hold a configuration, its block and its cost. None if they are too few."""
+    """`runs` hold a configuration, its block and its cost, oldest first. None if they are too few."""
     if len(runs) < LEAST_RUNS:
         return None
+    # Later blocks hold only good settings. Their standings magnify small differences, and hide the large ones.
+    runs = runs[: max(int(EARLY_SHARE * len(runs)), LEAST_EARLY_RUNS)]
     rng, blocks = np.random.default_rng(0), numbered(block for _, block, _ in runs)
     rows = sample_by_block(blocks, MOST_RUNS, rng)
     model = Surrogate(space.coding.levels, rng)

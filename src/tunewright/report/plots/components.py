@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from tunewright.phrases import listing
+from tunewright.procedures.results.basic import Share
 from tunewright.procedures.results.components import Redesigned, Simplified
-from tunewright.procedures.tuning.importance import Share
 from tunewright.report.document import Chart
 from tunewright.report.plots import style
 
@@ -50,9 +50,7 @@ def importances(shares: Sequence[Share]) -> Chart:
     def draw(figure: Figure) -> None:
         _intervals(figure, "% of the variation", [(e.name, e.share, e.interval) for e in shares[:MOST_ROWS]], None)
 
-    caption = (
-        f"By a model of the runs, {shares[0].name} accounts for {shares[0].share:.0f}% of the variation over the space."
-    )
+    caption = f"By a model of the early runs, {shares[0].name} accounts for {_range(shares[0])} of the variation."
     return Chart("Importance of each parameter", caption + " The lines cover 90% of the plausible models.", draw)
 
 
@@ -62,9 +60,13 @@ def ablation(steps: Sequence[Share]) -> Chart:
         _intervals(figure, "% of the gain so far", rows, None)
 
     caption = "From the baseline to the winner, one change at a time, as the model predicts it. "
-    return Chart(
-        "Ablation", caption + f"Changing {steps[0].name} alone brings {steps[0].share:.0f}% of the gain.", draw
-    )
+    first = f"Changing {steps[0].name} alone brings {_range(steps[0])} of the gain."
+    caption += first if steps[0].interval[0] > 0 else "It cannot tell which change brings most."
+    return Chart("Ablation", caption, draw)
+
+
+def _range(share: Share) -> str:
+    return f"{share.interval[0]:.0f}% to {share.interval[1]:.0f}%"
 
 
 def _intervals(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tunewright.phrases import as_text, count
+from tunewright.phrases import as_text, count, number
 from tunewright.procedures.history import Course
 from tunewright.procedures.results.basic import Verdict
 from tunewright.report import words
@@ -24,36 +24,41 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 STRETCHES = 20
-MOST_PARAMETERS = 12
+LEAST_RECURRING = 0.8
+MOST_PARAMETERS = 16
 MOST_NAMED_INSTANCES = 24
 
 
-def progress(course: Course) -> Chart:
-    values, runs = np.array(course.values), np.arange(1, len(course.values) + 1)
-    worked = np.flatnonzero(np.isfinite(values))
+def progress(course: Course) -> Chart | None:
+    """None unless the instances recur, since their differences would otherwise pass for progress."""
+    values, instances = np.array(course.values), np.array(course.instances)
+    runs, worked = np.arange(1, len(values) + 1), np.flatnonzero(np.isfinite(values))
+    early, late = np.array_split(instances[worked], 2)
+    if not len(late) or np.isin(late, early).mean() < LEAST_RECURRING:
+        return None
+    typical = np.full(len(values), np.nan)
+    for each in np.unique(instances[worked]):
+        typical[instances == each] = np.nanmedian(values[instances == each])
+    is_relative = bool(values[worked].min() > 0)
+    heights = 100 * values / typical if is_relative else values - typical
     stretches = np.array_split(worked, min(STRETCHES, max(len(worked) // 10, 1)))
-    medians = [float(np.median(values[each])) for each in stretches if len(each)]
+    medians = [float(np.median(heights[each])) for each in stretches]
+    label = f"{course.response}, {'% of' if is_relative else 'less'} its instance's median"
 
     def draw(figure: Figure) -> None:
-        axes = style.single(figure, "run", course.response, width=style.WIDE, height=2.4)
-        style.dots(axes, runs, values, style.GREY, most=1_000)
-        axes.plot([runs[each].mean() for each in stretches if len(each)], medians, color=style.BLUE, linewidth=1.8)
+        axes = style.single(figure, "run", "% of the median" if is_relative else "above the median", width=style.WIDE)
+        style.dots(axes, runs, heights, style.GREY, most=1_000)
+        axes.plot([runs[each].mean() for each in stretches], medians, color=style.BLUE, linewidth=1.8)
         if len(failed := runs[np.isnan(values)]):
             failed = failed[:: len(failed) // 300 + 1]
             axes.plot(
                 failed, 0 * failed + 1, "|", color=style.ORANGE, transform=axes.get_xaxis_transform(), clip_on=False
             )
-        style.plain_log(axes, "y", values)
+        style.plain_log(axes, "y", heights)
 
-    caption = "Each run of the search, on whichever instance it used. "
-    caption += (
-        f"Their median, in blue, went from {words.number(medians[0])} to {words.number(medians[-1])}."
-        if medians
-        else ""
-    )
-    return Chart(
-        "Tuning progress", caption + " Orange marks are failures." * (len(worked) < len(values)), draw, wide=True
-    )
+    caption = f"Each run's {label}. The typical run, in blue, went from {number(medians[0])} to {number(medians[-1])}."
+    caption += " Orange marks are failures." * (len(worked) < len(values))
+    return Chart("Tuning progress", caption, draw, wide=True)
 
 
 def choices(course: Course, space: Space) -> Chart:
@@ -74,6 +79,7 @@ def choices(course: Course, space: Space) -> Chart:
     caption += (
         "A line that keeps wandering belongs to a parameter that matters little, or to a search that needs more runs."
     )
+    caption += f" These are the first {len(shown)} of {len(names)}." * (len(shown) < len(names))
     return Chart("Parameters over the search", caption, draw, wide=True)
 
 
