@@ -226,7 +226,7 @@ def test_a_design_that_fails_its_test_is_not_recommended(tmp_path):
 
     study = tw.Study(target, switches("ab"), range(20), test_instances=range(100, 120), margin=0.5)
     text = str(study.simplify(200, strategy="backward"))
-    assert "the smaller one, with b, failed its test" in text
+    assert "The design with b failed its test, so prefer the best design" in text
     assert "that shows a loss beyond the margin" in text
     assert "remove" not in text
     assert "Answer: not proven" in study.report(tmp_path / "page.html").read_text(encoding="utf-8")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from tunewright.errors import InputError, suggest, whole
+from tunewright.phrases import count
 from tunewright.procedures.bench.budgets import Budget, parse_budget
 from tunewright.procedures.bench.objective import Margin
 from tunewright.procedures.bench.run_time import check_capping, timed
@@ -166,6 +167,10 @@ class Study:
             starts=[space.complete(self._named(each) if isinstance(each, str) else each) for each in starts],
             notes=notes,
         )
+
+    def __repr__(self) -> str:
+        sizes = count(len(self.space.names), "parameter"), count(len(self._setup.instances), "instance")
+        return f"<Study of {' on '.join(sizes)}, stored in {self.store or 'memory'}>"
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], **overrides: Any) -> Study:

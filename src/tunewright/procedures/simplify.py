@@ -20,6 +20,7 @@ from tunewright.tuners import find_tuner
 
 STRATEGIES = ("search", "backward", "collective")
 FOR_FIRST_TUNING = 0.3
+ONE_SIDED = 0.1  # The level of an interval of which only one end is used.
 FOR_EXECUTIONS = 0.85
 LAPS_FOR_AN_EXECUTION = 10**7
 
@@ -172,7 +173,7 @@ class _Simplifying(Redesign):
         if not 0 < limit < margin or shop.duel(config, reference, limit / margin, self.duel_blocks):
             return False
         loss = shop.loss(config, reference)
-        return loss.mean > limit and loss.interval(0.1)[0] > 0
+        return loss.mean > limit and loss.interval(ONE_SIDED)[0] > 0
 
     def _parts(self, config: Config) -> str:
         return listing(self.on(config)) if self.on(config) else "no component"
@@ -192,8 +193,9 @@ class _Simplifying(Redesign):
         self.say(title, f"{text} The loss against the best design is {size} in {shop.trials.bench.objective.label}.")
         self._trail.append(self.current)
         self.current = config
-        if loss.interval()[1] < 0:  # It is plainly better, so it is now the one to match.
-            self.reference = config
+        if loss.interval()[1] < 0:  # If that is more than the luck of a few blocks, it is now the one to match.
+            shop.measure("Comparing designs", [self.reference, config], self.duel_blocks)
+            self.reference = config if shop.loss(config, self.reference).interval()[1] < 0 else self.reference
         return True
 
     def _step_back(self) -> bool:

@@ -151,7 +151,8 @@ def _choice(result: Simplified | Extended) -> str:
     if not result.removed:
         return f"Keep every component: {listing(result.kept)}."
     if verdict and _is_refuted(verdict):
-        return f"Keep {words.spoken(result.names[0])}: the smaller one, with {listing(result.kept)}, failed its test."
+        smaller = listing(result.kept) if result.kept else "no component"
+        return f"The design with {smaller} failed its test, so prefer {words.spoken(result.names[0])}."
     keep = f"Keep {listing(result.kept)}; " if result.kept else "Keep no component: "
     return keep + (f"{listing(result.removed)} can {PERHAPS}." if verdict else f"remove {listing(result.removed)}.")
 

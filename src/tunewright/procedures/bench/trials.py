@@ -89,7 +89,7 @@ class Trials:
             keys[key] = None
         if self.budget is None or self._ration:
             questions.set_terms(self._leg.id, {"budget": self.budget or len(self.seen) + len(new)})
-        runner.progress.begin(stage, len(new))
+        runner.progress.begin(stage, self.budget or len(self.seen) + len(new), done=len(self.seen))
         waiting = iter(new.items())
         while batch := dict(itertools.islice(waiting, self._batch_size)):
             self._make(batch)

@@ -60,7 +60,7 @@ def _ablation(space: Space, model: Surrogate, best: Config) -> list[Share]:
         path, names = [*path, best], [*names, "the rest together"]
     draws = model.draw(coding.encode(path), DRAWS, spread=1)
     gains = draws[:, :1] - draws[:, 1:]
-    if not names or gains[:, -1].mean() <= 0:
+    if not names or np.quantile(gains[:, -1], 0.05) <= 0:  # There are no shares of a gain that may be none.
         return []
     return list(map(_share, names, 100 * gains.T / gains[:, -1].mean()))
 
