@@ -58,18 +58,19 @@ def components_answer(simplified: Simplified) -> list[str]:
         low, high, size = (number(each, signed=True) for each in (*verdict.interval, verdict.difference))
         lines.append(f"Against {rival}, the simplified one differs by {size} ({low} to {high}) in {verdict.response};")
         lines.append(_proof(simplified, verdict))
-    lines += caveats(simplified)
+    lines += caveats(simplified, is_stage=True)
     if simplified.best != simplified.baseline and not simplified.proven:
         lines.append(f"{rival.capitalize()} is {assignments(simplified.baseline)}.")
     return lines
 
 
-def caveats(result: Simplified | Extended) -> list[str]:
+def caveats(result: Simplified | Extended, *, is_stage: bool = False) -> list[str]:
     lines, parts, is_tested = [], len(result.worths), result.verdict and result.verdict.blocks
     if isinstance(result, Simplified) and not result.designs:
         if result.tested and is_tested and (rest := [name for name in result.removed if name not in result.tested]):
             lines.append(f"The test is about {listing(result.tested)} alone, since both designs lack {listing(rest)}.")
-        if result.removed and (gain := result.gain) and gain.interval[0] > 0 and gain.size < 2 * result.margin:
+        gain = None if is_stage or not result.removed else result.gain  # A run has allowed for the gain itself.
+        if gain and gain.interval[0] > 0 and gain.size < 2 * result.margin:
             lines.append(f"The margin is wide beside the {number(gain.size)} that tuning gains; try a smaller one.")
     if result.runs < FEW_FOR_A_COMPONENT * parts:
         lines.append(f"With {count(result.runs, 'run')} for {count(parts, 'component')}, the choice is rough.")

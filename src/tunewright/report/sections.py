@@ -75,7 +75,7 @@ def _question(asked: Answer, text: list[str], history: History) -> Section:
         case Modelled():
             return _modelling(title, text, result)
         case Simplified() | Extended():
-            return _redesign(title, text, result)
+            return _redesign(title, [*text, *caveats(result, is_stage=asked.is_stage)], result)
         case Studied():
             configs = summaries.configurations({"baseline": result.baseline, "tuned": result.best})
             return Section(
@@ -126,7 +126,7 @@ def _redesign(title: str, text: list[str], result: Simplified | Extended) -> Sec
         summaries.configurations(dict(zip(result.names, (result.baseline, result.best), strict=True))),
     ]
     parts += [*_verdicts([result.verdict] if result.verdict else []), Section("Worths", [], worths)]
-    return Section(title, [*text, *caveats(result)], parts, result.steps)
+    return Section(title, text, parts, result.steps)
 
 
 def _verdicts(every: Sequence[Verdict]) -> Parts:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from tunewright.phrases import as_text, count, deviations, listing
+from tunewright.phrases import as_text, count, deviations, listing, number
 from tunewright.procedures.analysis.diagnosis import p_text
 from tunewright.procedures.results.experiments import Analysis, Plan, Step
 from tunewright.stats.desirability import Desire
@@ -36,8 +36,8 @@ def pilot(response: str, runs: int, mean: float, noise: float, effect: float) ->
     else:
         share = f" ({noise / mean:.2%} of its mean)" if mean else ""
         text = (
-            f"In {runs} runs at the centre, {response} varied between seeds with a standard deviation of {noise:.3g}"
-            f"{share}. There, an effect of {deviations(effect)} is about {effect * noise:.2g}."
+            f"In {runs} runs at the centre, {response} varied between seeds with a standard deviation of {number(noise, digits=3)}"
+            f"{share}. There, an effect of {deviations(effect)} is about {number(effect * noise, digits=2)}."
         )
         text += " That is very noisy: such an effect is over half of the mean." * (effect * noise > mean / 2 > 0)
     return Step("Pilot", text, "effect")
