@@ -35,10 +35,9 @@ def pilot(response: str, runs: int, mean: float, noise: float, effect: float) ->
         text = f"In {runs} runs at the centre, the seed changed nothing. If it never does, set deterministic = true."
     else:
         share = f" ({noise / mean:.2%} of its mean)" if mean else ""
-        text = (
-            f"In {runs} runs at the centre, {response} varied between seeds with a standard deviation of {number(noise, digits=3)}"
-            f"{share}. There, an effect of {deviations(effect)} is about {number(effect * noise, digits=2)}."
-        )
+        text = f"In {runs} runs at the centre, {response} varied between seeds with a standard deviation of "
+        text += f"{number(noise, digits=3)}{share}. "
+        text += f"There, an effect of {deviations(effect)} is about {number(effect * noise, digits=2)}."
         text += " That is very noisy: such an effect is over half of the mean." * (effect * noise > mean / 2 > 0)
     return Step("Pilot", text, "effect")
 
