@@ -104,8 +104,8 @@ def test_stray_failures_do_not_cost_a_small_space_its_best_configuration():
     assert sum(not any(best.values()) for best in answers) >= 25
 
 
-@pytest.mark.parametrize("verb", ["tune", "run"])
-def test_importance_agrees_with_the_variances_after_a_search_that_has_closed_in(verb):
+@pytest.mark.parametrize(("verb", "screened"), [("tune", []), ("run", []), ("tune", ["c", "d"])])
+def test_importance_agrees_with_the_variances_after_a_search_that_has_closed_in(verb, screened):
     """Over 0 to 1, w (x - 0.5)^2 varies by w^2 / 180. Late blocks once made the minor parameters look major."""
     weights = {"a": 6, "b": 4, "c": 1, "d": 0.5, "e": 0, "f": 0}
 
@@ -114,6 +114,8 @@ def test_importance_agrees_with_the_variances_after_a_search_that_has_closed_in(
         return (1 + instance % 5) * (10 + cost + 0.2 * chance(config, seed))
 
     study = tw.Study(target, tw.Space({name: tw.Real(0, 1, default=0) for name in weights}), range(30))
+    if screened:
+        study.screen(factors=screened, budget=200)
     getattr(study, verb)(1_000, confirm=0)
     truth = {name: 100 * weight**2 / sum(each**2 for each in weights.values()) for name, weight in weights.items()}
     assert {each.name: each.share for each in study.importance().parameters} == pytest.approx(truth, abs=10)

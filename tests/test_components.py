@@ -236,3 +236,39 @@ def test_the_answer_says_which_removals_its_test_is_about():
     simplified = study_of(lambda c: 2 * c["bad"] - 0.2 * c["slight"], switches(["bad", "slight"]), sd=0.1).simplify(300)
     assert (simplified.removed, simplified.tested) == (["bad", "slight"], ["slight"])
     assert "The test is about slight alone, since both designs lack bad." in str(simplified)
+
+
+def timed(seconds, space, **options):
+    return tw.Study(seconds, space, range(30), responses={"time": tw.Response(par=1)}, cutoff=10, confirm=0, **options)
+
+
+@pytest.mark.parametrize("budget", [5, 20, 60])
+def test_designs_far_slower_than_the_earlier_runs_overdraw_a_time_by_one_run_at_most(budget):
+    study = timed(lambda c, _, seed: (0.1 + c["x"] / 10 + chance(c, seed) / 50) if c["a"] else 10, switches("ab", **X))
+    study.tune(400)
+    assert study.simplify(f"{budget}s").runs > 10
+    assert sum(run["time"] or 10 for run in study.runs()[400:]) <= budget + 10
+
+
+def test_a_design_that_crashes_at_once_does_not_stretch_a_budget_of_time():
+    study = timed(lambda c, *_: 1 + c["x"] if c["x"] > 0.8 else math.nan, switches("ab", **X))
+    study.tune(100)
+    assert study.simplify("100s", strategy="collective", executions=2).runs <= 100
+
+
+def test_a_budget_by_the_clock_ignores_the_time_that_the_target_reports():
+    assert timed(lambda c, *_: 5 + c["x"], switches("ab", **X)).simplify("1s wall").runs > 1
+
+
+def test_a_longer_tuning_since_does_not_change_an_answered_question():
+    study = study_of(lambda c: (c["x"] - 0.8) ** 2 - 0.4 * c["b"], switches("ab", **X))
+    study.tune(40)
+    first = study.simplify(200)
+    study.tune(200)
+    stored = len(study.runs())
+    assert (study.simplify(200).best, len(study.runs())) == (first.best, stored)
+
+
+def test_with_a_margin_of_zero_a_tie_is_no_gain():
+    study = tw.Study(lambda c, instance, seed: instance, tw.Space({"idle": tw.Component(default=False)}), range(20))
+    assert study.extend(budget=100, margin=0).added == []

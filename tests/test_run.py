@@ -164,3 +164,11 @@ def test_a_budget_of_time_is_divided():
     slow = study(responses={"time": tw.Response(par=1)}, cutoff=60).run("500s", confirm=0)
     assert (slow.simplified, slow.time) == (None, "500 s of target time")
     assert "too few runs" in slow.plan[2].text
+
+
+@pytest.mark.parametrize("repeats", [True, False])
+def test_runs_that_both_tests_share_count_once(repeats):
+    target = Recorded(lambda config, instance, seed: 10 + random.Random(seed).random())
+    space, responses = tw.Space({"idle": tw.Component()}), {"cost": tw.Response(repeats=repeats)}
+    studied = tw.Study(target, space, range(9), test_instances=range(9, 19), responses=responses).run(200)
+    assert studied.confirmation_runs == len({call for call in target.calls if call[1] >= 9}) > 0

@@ -10,8 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from tunewright.errors import InputError
 from tunewright.procedures.bench.objective import Objective
 from tunewright.procedures.bench.setup import Setup
@@ -21,7 +19,7 @@ from tunewright.procedures.results.experiments import Modelled, Screened
 from tunewright.procedures.results.plain import restore
 from tunewright.procedures.results.studied import Studied
 from tunewright.procedures.status import reading, status
-from tunewright.procedures.tuning.importance import importance
+from tunewright.procedures.tuning.importance import Runs, importance
 from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
 from tunewright.runs.store import Failure, Run, Store
@@ -125,7 +123,10 @@ def _course(space: Space, store: Store, questions: Questions, question: Question
     def runs_of(asked: Iterable[Question]) -> list[Run]:
         return [by_id[at] for at in dict.fromkeys(at for each in asked for *_, at in questions.asked(each.id))]
 
-    # A tuner skips its opening if earlier questions have covered the space, so their runs come first.
+    def known(runs: list[Run]) -> Runs:
+        costs = ((run, objective.sign * value(run)) for run in runs[:MOST_MODELLED])
+        return [(space.validate(json.loads(r.setting)), r.block, math.inf if math.isnan(c) else c) for r, c in costs]
+
     subject = [(key, question.definition[key]) for key in ("space", "instances", "objective")]
     before = [
         each
@@ -135,11 +136,8 @@ def _course(space: Space, store: Store, questions: Questions, question: Question
     ]
     runs, mattered = runs_of([question]), None
     with suppress(InputError):  # The space may have changed since.
-        modelled = runs_of([*before, question])[:MOST_MODELLED]
-        configs = {text: space.validate(json.loads(text)) for text in {run.setting for run in modelled}}
-        costs = np.nan_to_num([objective.sign * value(run) for run in modelled], nan=math.inf).tolist()
-        known = [(configs[run.setting], run.block, cost) for run, cost in zip(modelled, costs, strict=True)]
-        mattered = importance(space, known, space.validate((question.result or {})["best"]))
+        best = space.validate((question.result or {})["best"])
+        mattered = importance(space, known(runs_of(before)), known(runs), best)
     return Course(
         importance=mattered,
         response=objective.label,

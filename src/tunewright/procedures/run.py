@@ -37,14 +37,12 @@ def run(
         question = bench.ask("run", terms)
         bench.questions.answer(question.id, None)
         bench.questions.set_incumbent(question.id, 0, best)
-        verdict, confirming = None, 0
+        verdict = None
         if confirm != 0:
             blocks = confirmation_blocks(setup, bench.split, confirm, runs)
             setup.display.announce("Testing the answer against the defaults.")
-            verdict, confirming = confirm_best(bench, question.id, best, blocks, margin)
+            verdict, _ = confirm_best(bench, question.id, best, blocks, margin)
             if simplified and (own := simplified.verdict):  # The two tests share the test set.
-                shared = 0 if bench.is_timed else min(verdict.blocks, own.blocks)
-                confirming += simplified.confirmation_runs - shared
                 simplified = replace(simplified, verdict=replace(own, consulted=verdict.consulted or own.consulted))
         kept = setup.space.switched_on(best)
         studied = Studied(
@@ -56,7 +54,7 @@ def run(
             budget=budget if isinstance(budget, int) else runs,
             time=None if isinstance(budget, int) else str(budget),
             runs=runs,
-            confirmation_runs=confirming,
+            confirmation_runs=len(bench.tested),
             on_limits=setup.space.on_limits(best),
             plan=list(work.plan.values()),
             screened=screened,

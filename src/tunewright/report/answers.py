@@ -54,7 +54,9 @@ def unanswered(status: StudyStatus) -> list[str]:
 def components_answer(simplified: Simplified) -> list[str]:
     """What the simplifying of a `run` found, with the larger design if the removal is in doubt."""
     lines, verdict, rival = [_choice(simplified)], simplified.verdict, words.spoken(simplified.names[0])
-    if verdict and verdict.blocks:
+    if verdict and verdict.blocks and not verdict.interval[1] < math.inf:
+        lines.append(f"Against {rival}, there are too few paired runs for an interval.")
+    elif verdict and verdict.blocks:
         low, high, size = (number(each, signed=True) for each in (*verdict.interval, verdict.difference))
         lines.append(f"Against {rival}, the simplified one differs by {size} ({low} to {high}) in {verdict.response};")
         lines.append(_proof(simplified, verdict))
@@ -166,6 +168,8 @@ def _is_refuted(verdict: Verdict) -> bool:
 def _proof(simplified: Simplified, verdict: Verdict) -> str:
     if verdict.failures > verdict.baseline_failures:
         return "a design that fails more often is never proven."
+    if math.isnan(verdict.margin):
+        return "so nothing is proven."
     shown = "rules out" if simplified.proven else "shows" if _is_refuted(verdict) else "does not rule out"
     return f"that {shown} a loss beyond the margin of {number(verdict.margin)}."
 

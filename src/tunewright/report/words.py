@@ -76,7 +76,8 @@ def evidence(verdict: Verdict) -> list[tuple[str, str]]:
         lines.append(
             ("Effect size", f"{verdict.effect_size:+.2f} standard deviations of the difference by {verdict.unit}")
         )
-    lines.append(("Margin", f"{number(verdict.margin)} either way counts as equivalent"))
+    if not math.isnan(verdict.margin):
+        lines.append(("Margin", f"{number(verdict.margin)} either way counts as equivalent"))
     where = count(verdict.instances, "unseen instance" if verdict.unseen else "instance")
     looks = "once" if verdict.consulted == 1 else f"{verdict.consulted} times"
     return [

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeAlias
 
 from tunewright.errors import InputError, whole
 from tunewright.runs.limits import Limits, seconds
-from tunewright.runs.outcome import Outcome
+from tunewright.runs.outcome import Outcome, Status
 
 PILOT_RUNS = 20
 LEAST_MORE = 10
@@ -24,6 +24,8 @@ STOPPING_SECONDS = 0.03  # From a cutoff that we enforce until the run has ended
 LONGEST_FIRST_LEG = 5_000
 OWN_SECONDS = 0.002  # For each run, however short it is: mostly a tuner's thinking.
 MOST_FOR_A_PILOT = 0.25
+SHORTEST_RUN = 1e-4
+LARGEST_BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,9 @@ class Allowance:
             self.charge(outcome)
 
     def charge(self, outcome: Outcome) -> None:
-        self._recent.append(seconds := max(outcome.wall if self.budget.clock == "wall" else outcome.charged, 1e-4))
+        self._recent.append(
+            seconds := max(outcome.wall if self.budget.clock == "wall" else outcome.charged, SHORTEST_RUN)
+        )
         self._runs, self._charged, self._longest = self._runs + 1, self._charged + seconds, max(self._longest, seconds)
 
     @property
@@ -126,27 +130,51 @@ class Ration:
     merely ends it.
     """
 
-    def __init__(self, budget: TimeBudget, workers: int, earlier: Sequence[Outcome]) -> None:
+    def __init__(self, budget: TimeBudget, limits: Limits, workers: int, earlier: Sequence[Outcome]) -> None:
         """`earlier` runs cost nothing, but show the pace."""
-        is_wall = budget.clock == "wall"
-        self._seconds = budget.seconds * (PLANNED_SHARE * workers if is_wall else 1)
-        self._most = PLANNED_SHARE * budget.seconds / OWN_SECONDS if is_wall else 10**6
-        self._deadline = time.monotonic() + budget.seconds if is_wall else math.inf
-        self._runs, self._charged = 0, 0.0
-        self._recent = deque((each.charged for each in earlier), maxlen=RECENT_RUNS)
+        self._is_wall, self._workers = budget.clock == "wall", workers
+        self._left = budget.seconds * (PLANNED_SHARE * workers if self._is_wall else 1)
+        self._pilot_ends = (1 - MOST_FOR_A_PILOT) * self._left
+        self._most = PLANNED_SHARE * budget.seconds / OWN_SECONDS if self._is_wall else 10**6
+        self._deadline = time.monotonic() + budget.seconds if self._is_wall else math.inf
+        self._cutoff = limits.cutoff if limits.clock and not self._is_wall else None
+        self._own = deque[float](maxlen=RECENT_RUNS)
+        self._paces = deque((self._seconds(each) for each in earlier if not _is_cut_short(each)), maxlen=RECENT_RUNS)
+        self._runs = 0
 
     def charge(self, outcome: Outcome) -> None:
-        self._runs, self._charged = self._runs + 1, self._charged + outcome.charged
-        self._recent.append(outcome.charged)
+        seconds = self._seconds(outcome)
+        if _is_cut_short(outcome):  # It counts as a usual run, or a design that crashes at once could run for ever.
+            seconds = max(seconds, self._pace)
+        else:
+            self._paces.append(seconds)
+        self._own.append(seconds)
+        self._runs, self._left = self._runs + 1, self._left - seconds
 
     @property
     def needs_pilot(self) -> bool:
-        return len(self._recent) < PILOT_RUNS and self._charged < MOST_FOR_A_PILOT * self._seconds
+        return len(self._paces) < PILOT_RUNS and self._left > self._pilot_ends
 
     @property
     def runs_left(self) -> int:
         """At the recent pace, and leaving room for one as long as the longest of late."""
-        if not self._recent or time.monotonic() > self._deadline:
+        if time.monotonic() > self._deadline:
             return 0
-        room = self._seconds - self._charged - max(self._recent)
-        return max(int(min(room / max(fmean(self._recent), 1e-9), self._most - self._runs)), 0)
+        room = self._left - max(self._own, default=0)
+        return max(int(min(room / self._pace, self._most - self._runs)), 0)
+
+    def batch_size(self, made: int) -> int:
+        """New settings may be far slower than the last. So a batch could all reach the cutoff, or else grows slowly."""
+        safe = int(self._left / self._cutoff) if self._cutoff else max(made, self._workers)
+        return max(min(safe, max(LARGEST_BATCH, 4 * self._workers)), 1)
+
+    @property
+    def _pace(self) -> float:
+        return max(fmean(self._paces), SHORTEST_RUN) if self._paces else OWN_SECONDS
+
+    def _seconds(self, outcome: Outcome) -> float:
+        return outcome.wall if self._is_wall else outcome.charged
+
+
+def _is_cut_short(outcome: Outcome) -> bool:
+    return outcome.is_failure and outcome.status is not Status.TIMEOUT

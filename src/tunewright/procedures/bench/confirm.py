@@ -100,6 +100,7 @@ def confirm(
     split, runner = bench.split, bench.runner
     runs = run_on_test(bench, question, configs, blocks)
     wanted = {run.key for each in runs.values() for run in each}
+    bench.tested.update(wanted)
 
     def measure(run: Run) -> Measured:
         return Measured(run.instance, runner.instances[run.instance].name, bench.value(run), not run.outcome.ok)

@@ -23,7 +23,7 @@ from tunewright.runs.progress import Display
 from tunewright.runs.questions import Question, Questions
 from tunewright.runs.responses import Response
 from tunewright.runs.runner import Runner
-from tunewright.runs.store import Run, Store, to_json
+from tunewright.runs.store import Run, RunKey, Store, to_json
 from tunewright.runs.targets import CommandTarget, FunctionTarget, Target
 from tunewright.space import Config, Space
 
@@ -39,6 +39,7 @@ class Bench:
     objective: Objective
     runner: Runner
     questions: Questions
+    tested: set[RunKey] = field(default_factory=set)  # The runs that verdicts have asked for on this bench.
     terms: Mapping[str, Any] = field(default_factory=dict)  # They set the stages of a `run` apart from other questions.
 
     @property

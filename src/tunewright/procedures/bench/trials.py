@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import itertools
-import math
 import sys
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tunewright.procedures.bench.budgets import PILOT_RUNS, Ration, TimeBudget
 from tunewright.procedures.bench.evidence import free_evidence
@@ -20,7 +19,7 @@ from tunewright.runs.questions import Question
 from tunewright.runs.store import Origin, Run, RunKey
 from tunewright.space import Config
 
-TIMED_BATCH = 32
+T = TypeVar("T")
 
 
 class Observation(NamedTuple):
@@ -53,16 +52,23 @@ class Trials:
 
     def fit_to(self, budget: TimeBudget) -> int:
         """From now on `budget` is the runs that this time allows, at the pace of the latest. Returns that number."""
-        setup, workers = self.bench.setup, self.bench.runner.pool.size if budget.clock == "wall" else 1
+        setup, workers = self.bench.setup, self.bench.runner.pool.size
         earlier = [run.outcome for run in free_evidence(self.bench, self.question)]
-        self._ration = Ration(budget, workers, earlier)
-        for number, config in enumerate(setup.space.sample(PILOT_RUNS, seed=setup.seed)):
+        self._ration = Ration(budget, setup.limits, workers, earlier)
+        for number, config in enumerate([setup.space.baseline, *setup.space.sample(PILOT_RUNS - 1, seed=setup.seed)]):
             if self._ration.needs_pilot:
                 self.budget = len(self.seen) + 1
                 self.run("Pilot", [(config, number)])
         self.budget = len(self.seen) + self._ration.runs_left
         setup.display.announce(f"At the pace of the runs so far, {budget} allow about {self.budget:,}.")
         return self.budget
+
+    def as_first_asked(self, name: str, value: T) -> T:
+        """What this was when the question began. Its course must not change with what has been asked since."""
+        if name not in self._leg.terms:
+            self._set_term(name, value)
+        first: T = self._leg.terms[name]
+        return first
 
     def block(self, number: int) -> tuple[Instance, int]:
         """Every training instance in turn, then again with new seeds."""
@@ -77,7 +83,7 @@ class Trials:
 
     def run(self, stage: str, wanted: Iterable[tuple[Config, int]], most: int = sys.maxsize) -> list[Observation]:
         """Run configurations on blocks, given by number, at a cost of at `most` so many new runs."""
-        runner, questions = self.bench.runner, self.bench.questions
+        runner = self.bench.runner
         keys: dict[RunKey, None] = {}
         new: dict[RunKey, Config] = {}
         for config, number in wanted:
@@ -88,19 +94,19 @@ class Trials:
                 new[key] = config
             keys[key] = None
         if self.budget is None or self._ration:
-            questions.set_terms(self._leg.id, {"budget": self.budget or len(self.seen) + len(new)})
+            self._set_term("budget", self.budget or len(self.seen) + len(new))
         runner.progress.begin(stage, self.budget or len(self.seen) + len(new), done=len(self.seen))
-        waiting = iter(new.items())
-        while batch := dict(itertools.islice(waiting, self._batch_size)):
+        waiting, before = iter(new.items()), len(self.seen)
+        while True:
+            size = min(self.left, self._ration.batch_size(len(self.seen) - before)) if self._ration else len(new)
+            if not (batch := dict(itertools.islice(waiting, size))):
+                break
             self._make(batch)
         return [self.seen[key] for key in itertools.takewhile(self.seen.__contains__, keys)]
 
-    @property
-    def _batch_size(self) -> int:
-        """On a budget of time it is small, since the next settings may be far slower than the last."""
-        if not self._ration:
-            return self.left
-        return min(math.ceil(self.left / 2), max(TIMED_BATCH, 4 * self.bench.runner.pool.size))
+    def _set_term(self, name: str, value: object) -> None:
+        self._leg.terms[name] = value
+        self.bench.questions.set_terms(self._leg.id, self._leg.terms)
 
     def _make(self, batch: dict[RunKey, Config]) -> None:
         runner = self.bench.runner

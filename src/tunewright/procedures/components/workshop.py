@@ -89,7 +89,8 @@ class Workshop:
                 best = question.result.get("best") or {}
                 with suppress(InputError):
                     found.append(self.space.complete({k: v for k, v in best.items() if k in self.space.names}))
-        return [*self.trials.bench.setup.starts, *found[-3:]]
+        latest = map(self.space.validate, self.trials.as_first_asked("answers", found[-3:]))
+        return [*self.trials.bench.setup.starts, *latest]
 
     def retune(
         self, stage: str, pins: Config, starts: Sequence[Config | None], runs: float, without: str = ""
@@ -196,7 +197,8 @@ class Workshop:
             is_plain = abs(loss.mean - limit) >= SETTLED * loss.error and not (is_risky and loss.mean <= limit)
             if is_plain or blocks >= most or not self.spare:
                 # A near thing would probably fail on the test instances, so doubt counts against the change.
-                return loss.mean + loss.error / 2 <= limit and not is_risky
+                is_tie = margins < 0 and loss.mean == limit  # A gain must exceed the margin, even one of 0.
+                return loss.mean + loss.error / 2 <= limit and not is_risky and not is_tie
             blocks = min(2 * blocks, most)
 
     def _shared(self, config: Config, against: Config) -> Floats:

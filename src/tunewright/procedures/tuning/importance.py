@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,19 +12,20 @@ from tunewright.space import Config, Space
 from tunewright.stats.experiment import Floats, numbered
 from tunewright.tuners.surrogate import Surrogate, one_thread, sample_by_block
 
+Runs: TypeAlias = Sequence[tuple[Config, object, float]]  # A configuration, its block and its cost; oldest first.
+
 LEAST_RUNS = 20
+WIDE_ENOUGH = 0.7
 EARLY_SHARE, LEAST_EARLY_RUNS = 0.15, 80
 MOST_RUNS = 3_000
 POINTS = 300
 DRAWS = 200
 
 
-def importance(space: Space, runs: Sequence[tuple[Config, object, float]], best: Config) -> Importance | None:
-    """`runs` hold a configuration, its block and its cost, oldest first. None if they are too few."""
-    if len(runs) < LEAST_RUNS:
+def importance(space: Space, earlier: Runs, own: Runs, best: Config) -> Importance | None:
+    """From a tuning's `own` runs, and the `earlier` ones that it built on. None if they are too few."""
+    if len(runs := _covering(space, earlier, own)) < LEAST_RUNS:
         return None
-    # Later blocks hold only good settings. Their standings magnify small differences, and hide the large ones.
-    runs = runs[: max(int(EARLY_SHARE * len(runs)), LEAST_EARLY_RUNS)]
     rng, blocks = np.random.default_rng(0), numbered(block for _, block, _ in runs)
     rows = sample_by_block(blocks, MOST_RUNS, rng)
     model = Surrogate(space.coding.levels, rng)
@@ -31,6 +33,17 @@ def importance(space: Space, runs: Sequence[tuple[Config, object, float]], best:
         points = space.coding.encode([runs[row][0] for row in rows])
         model.fit(points, np.array([runs[row][2] for row in rows]), numbered(blocks[rows].tolist()), thorough=True)
         return Importance(_total_effects(space, model, rng), _ablation(space, model, best))
+
+
+def _covering(space: Space, earlier: Runs, own: Runs) -> Runs:
+    """The first runs. Later blocks hold only good settings, and their standings magnify what matters least.
+
+    A tuner skips its opening if earlier questions have covered the space, and then those take its place.
+    """
+    first, opening = (runs[: max(int(EARLY_SHARE * len(runs)), LEAST_EARLY_RUNS)] for runs in ([*earlier, *own], own))
+    cubes = (space.coding.encode([config for config, *_ in runs]).cube for runs in (first[: len(earlier)], opening))
+    span, own_span = (np.fmax.reduce(each, initial=0) - np.fmin.reduce(each, initial=1) for each in cubes)
+    return opening if np.any((own_span > 0) & (span < WIDE_ENOUGH * own_span)) else first
 
 
 def _total_effects(space: Space, model: Surrogate, rng: np.random.Generator) -> list[Share]:
