@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from contextlib import suppress
 
 from tunewright.errors import InputError
@@ -20,7 +21,8 @@ def free_evidence(bench: Bench, question: Question) -> list[Run]:
         instance, seed = run.block
         if run.id <= question.evidence and run.origin.question in innocent and instance in train and split.shows(seed):
             with suppress(InputError):  # The space may have changed since.
-                if runner.key(bench.config(run), runner.instances[instance], seed) == run.key:
+                config = bench.setup.space.validate(json.loads(run.setting))
+                if runner.key(config, runner.instances[instance], seed) == run.key:
                     usable.append(run)
     # Ids follow the order of finishing, which depends on the workers.
     return sorted(usable, key=lambda run: (run.origin.question, run.origin.leg or 0, run.origin.position or 0, run.key))

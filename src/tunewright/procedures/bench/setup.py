@@ -72,7 +72,9 @@ class Bench:
         return any(each.measure or not each.repeats for each in self.setup.target.responses.values())
 
     def config(self, run: Run) -> Config:
-        return self.setup.space.validate(json.loads(run.setting))
+        """Of a run that is known to lie in this space. The store sorts the names, so they are put back in order."""
+        stored = json.loads(run.setting)
+        return {name: stored[name] for name in self.setup.space.parameters if name in stored}
 
     def value(self, run: Run) -> float | None:
         return self.objective.value(run.outcome, self.runner.instances[run.instance])
