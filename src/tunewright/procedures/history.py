@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
 from tunewright.errors import InputError
@@ -123,9 +124,13 @@ def _course(space: Space, store: Store, questions: Questions, question: Question
     def runs_of(asked: Iterable[Question]) -> list[Run]:
         return [by_id[at] for at in dict.fromkeys(at for each in asked for *_, at in questions.asked(each.id))]
 
+    @cache
+    def config(setting: str) -> Config:
+        return space.validate(json.loads(setting))
+
     def known(runs: list[Run]) -> Runs:
         costs = ((run, objective.sign * value(run)) for run in runs[:MOST_MODELLED])
-        return [(space.validate(json.loads(r.setting)), r.block, math.inf if math.isnan(c) else c) for r, c in costs]
+        return [(config(r.setting), r.block, math.inf if math.isnan(c) else c) for r, c in costs]
 
     subject = [(key, question.definition[key]) for key in ("space", "instances", "objective")]
     before = [

@@ -39,6 +39,11 @@ class Points:
     def configs(self) -> list[Config]:
         return [_config(self.coding.columns, row) for row in self.codes.tolist()]
 
+    @property
+    def spans(self) -> Floats:
+        """How much of each parameter's range the points cover; not positive if it never varies."""
+        return np.asarray(np.fmax.reduce(self.cube, initial=0) - np.fmin.reduce(self.cube, initial=1))
+
     def filled(self, rng: np.random.Generator) -> Floats:
         """The cube, with a random position for each inactive parameter."""
         return np.where(np.isnan(self.cube), rng.random(self.cube.shape), self.cube)

@@ -122,8 +122,8 @@ class Auto:
         tried = [trial.config for trial, _ in self._results if self._is_pinned(trial.config)]
         if not (known := distinct(tried)):
             return 0
-        cubes = self._coding.encode(known).cube, self._decode(self._rng.random((50, len(self._coding.levels)))).cube
-        seen, possible = ((np.fmax.reduce(each, initial=0) > np.fmin.reduce(each, initial=1)) for each in cubes)
+        seen = self._coding.encode(known).spans > 0
+        possible = self._decode(self._rng.random((50, len(self._coding.levels)))).spans > 0
         return min(len(tried), len(known) * (RUNS_OF_EACH if self._every else 1)) * bool(np.all(seen | ~possible))
 
     def _propose(self) -> None:

@@ -18,7 +18,7 @@ from tunewright.tuners.protocol import Block, Trial
 Results: TypeAlias = Sequence[tuple[Trial, float]]
 
 OVERRULE_P = 0.1
-FAILURES_P = 0.02
+FAILURES_P = 0.02  # The p-value at which failures outweigh any difference in the mean.
 OFTEN = 0.25
 
 
@@ -50,13 +50,18 @@ def overrule(choice: Config, results: Results, blocks: int | None) -> Config:
     return choice
 
 
+def lone_failures(costs: np.ndarray) -> tuple[int, int]:
+    """For each of two columns, the rows in which it alone failed."""
+    ours, theirs = np.isinf(costs).T
+    return int(np.sum(ours > theirs)), int(np.sum(theirs > ours))
+
+
 def _beats(costs: np.ndarray, *, exact: bool) -> bool:
     """Whether the second column is better than the first: in failures, or else in the mean."""
-    ours, theirs = np.isinf(costs).T
-    if ours.sum() != theirs.sum():
-        clear = exact or paired.sign_test(int((ours > theirs).sum()), int((theirs > ours).sum())) < FAILURES_P
-        return bool(clear and theirs.sum() < ours.sum())
-    differences = np.diff(costs[~(ours | theirs)]).ravel()
+    ours, theirs = lone_failures(costs)
+    if ours != theirs:
+        return theirs < ours and (exact or paired.sign_test(ours, theirs) < FAILURES_P)
+    differences = np.diff(costs[~np.isinf(costs).any(axis=1)]).ravel()
     if not len(differences) or differences.mean() >= 0:
         return False
     return exact or (len(differences) >= paired.LEAST_IDENTICAL and paired.across_seeds([differences]).p < OVERRULE_P)

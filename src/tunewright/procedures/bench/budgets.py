@@ -33,6 +33,9 @@ class TimeBudget:
     seconds: float
     clock: Literal["target", "wall"]
 
+    def cost_of(self, outcome: Outcome) -> float:
+        return outcome.wall if self.clock == "wall" else outcome.charged
+
     def __str__(self) -> str:
         return f"{self.seconds:,g} s of {'wall' if self.clock == 'wall' else 'target'} time"
 
@@ -79,9 +82,7 @@ class Allowance:
             self.charge(outcome)
 
     def charge(self, outcome: Outcome) -> None:
-        self._recent.append(
-            seconds := max(outcome.wall if self.budget.clock == "wall" else outcome.charged, SHORTEST_RUN)
-        )
+        self._recent.append(seconds := max(self.budget.cost_of(outcome), SHORTEST_RUN))
         self._runs, self._charged, self._longest = self._runs + 1, self._charged + seconds, max(self._longest, seconds)
 
     @property
@@ -132,18 +133,18 @@ class Ration:
 
     def __init__(self, budget: TimeBudget, limits: Limits, workers: int, earlier: Sequence[Outcome]) -> None:
         """`earlier` runs cost nothing, but show the pace."""
-        self._is_wall, self._workers = budget.clock == "wall", workers
-        self._left = budget.seconds * (PLANNED_SHARE * workers if self._is_wall else 1)
+        self._budget, self._workers, is_wall = budget, workers, budget.clock == "wall"
+        self._left = budget.seconds * (PLANNED_SHARE * workers if is_wall else 1)
         self._pilot_ends = (1 - MOST_FOR_A_PILOT) * self._left
-        self._most = PLANNED_SHARE * budget.seconds / OWN_SECONDS if self._is_wall else 10**6
-        self._deadline = time.monotonic() + budget.seconds if self._is_wall else math.inf
-        self._cutoff = limits.cutoff if limits.clock and not self._is_wall else None
+        self._most = PLANNED_SHARE * budget.seconds / OWN_SECONDS if is_wall else 10**6
+        self._deadline = time.monotonic() + budget.seconds if is_wall else math.inf
+        self._cutoff = limits.cutoff if limits.clock and not is_wall else None
         self._own = deque[float](maxlen=RECENT_RUNS)
-        self._paces = deque((self._seconds(each) for each in earlier if not _is_cut_short(each)), maxlen=RECENT_RUNS)
+        self._paces = deque((budget.cost_of(each) for each in earlier if not _is_cut_short(each)), maxlen=RECENT_RUNS)
         self._runs = 0
 
     def charge(self, outcome: Outcome) -> None:
-        seconds = self._seconds(outcome)
+        seconds = self._budget.cost_of(outcome)
         if _is_cut_short(outcome):  # It counts as a usual run, or a design that crashes at once could run for ever.
             seconds = max(seconds, self._pace)
         else:
@@ -171,9 +172,6 @@ class Ration:
     @property
     def _pace(self) -> float:
         return max(fmean(self._paces), SHORTEST_RUN) if self._paces else OWN_SECONDS
-
-    def _seconds(self, outcome: Outcome) -> float:
-        return outcome.wall if self._is_wall else outcome.charged
 
 
 def _is_cut_short(outcome: Outcome) -> bool:

@@ -90,12 +90,8 @@ def confirm(
     bench: Bench, question: int, configs: Mapping[str, Config], blocks: int, margin: Margin, *, seen: bool = False
 ) -> tuple[dict[str, Verdict], int]:
     """The verdicts against the first configuration, and the distinct runs behind them."""
-    from tunewright.procedures.bench.verdict import (
-        Measured,  # SciPy is loaded only for a verdict.
-        Terms,  # SciPy is loaded only for a verdict.
-        Unit,  # SciPy is loaded only for a verdict.
-        judge,  # SciPy is loaded only for a verdict.
-    )
+    # SciPy is loaded only for a verdict.
+    from tunewright.procedures.bench.verdict import Measured, Terms, Unit, judge
 
     split, runner = bench.split, bench.runner
     runs = run_on_test(bench, question, configs, blocks)

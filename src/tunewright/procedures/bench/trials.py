@@ -93,9 +93,10 @@ class Trials:
                     break
                 new[key] = config
             keys[key] = None
+        total = self.budget or len(self.seen) + len(new)
         if self.budget is None or self._ration:
-            self._set_term("budget", self.budget or len(self.seen) + len(new))
-        runner.progress.begin(stage, self.budget or len(self.seen) + len(new), done=len(self.seen))
+            self._set_term("budget", total)
+        runner.progress.begin(stage, total, done=len(self.seen))
         waiting, before = iter(new.items()), len(self.seen)
         while True:
             size = min(self.left, self._ration.batch_size(len(self.seen) - before)) if self._ration else len(new)

@@ -23,12 +23,12 @@ from tunewright.stats.paired import Estimate, across_seeds, sign_test
 from tunewright.tuners import Block, Problem, Trial, Tuner, TunerFactory
 from tunewright.tuners.auto import Auto
 from tunewright.tuners.ledger import Ledger
+from tunewright.tuners.vetting import FAILURES_P, lone_failures
 
 AT_ONCE = 20
 FIRST_DUEL_BLOCKS = 8
 DUEL_LAP = 10**5  # Duels use blocks that no tuning has seen, so a tuned design has no luck to lose in them.
 SETTLED = 2.5  # In standard errors.
-CLEAR_FAILURES = 0.02  # The p-value at which failures outweigh any difference in the mean.
 
 
 class Workshop:
@@ -162,9 +162,10 @@ class Workshop:
 
     def loss(self, config: Config, against: Config) -> Estimate:
         """How much worse it is on the blocks that both have had. Failing clearly more often is an infinite loss."""
-        costs, (ours, theirs) = self._shared(config, against), self.failures(config, against)
+        costs = self._shared(config, against)
+        ours, theirs = lone_failures(costs)
         is_whole = config == against or (self._exact and len(costs) == self._instances)
-        if ours != theirs and (is_whole or sign_test(ours, theirs) < CLEAR_FAILURES):
+        if ours != theirs and (is_whole or sign_test(ours, theirs) < FAILURES_P):
             return Estimate(math.copysign(math.inf, ours - theirs), 0.0)
         if not len(differences := -np.diff(costs[np.isfinite(costs).all(axis=1)]).ravel()):
             return Estimate(math.nan)
@@ -172,8 +173,7 @@ class Workshop:
 
     def failures(self, config: Config, against: Config) -> tuple[int, int]:
         """For each of the two, the blocks on which it alone failed."""
-        ours, theirs = np.isinf(self._shared(config, against)).T
-        return int(np.sum(ours > theirs)), int(np.sum(theirs > ours))
+        return lone_failures(self._shared(config, against))
 
     def may_fail_more(self, config: Config, against: Config) -> bool:
         """Enough to hold a change back, though far too little to say that the other design is better."""

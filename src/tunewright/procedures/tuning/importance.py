@@ -41,8 +41,7 @@ def _covering(space: Space, earlier: Runs, own: Runs) -> Runs:
     A tuner skips its opening if earlier questions have covered the space, and then those take its place.
     """
     first, opening = (runs[: max(int(EARLY_SHARE * len(runs)), LEAST_EARLY_RUNS)] for runs in ([*earlier, *own], own))
-    cubes = (space.coding.encode([config for config, *_ in runs]).cube for runs in (first[: len(earlier)], opening))
-    span, own_span = (np.fmax.reduce(each, initial=0) - np.fmin.reduce(each, initial=1) for each in cubes)
+    span, own_span = (space.coding.encode([run[0] for run in runs]).spans for runs in (first[: len(earlier)], opening))
     return opening if np.any((own_span > 0) & (span < WIDE_ENOUGH * own_span)) else first
 
 
